@@ -1,0 +1,36 @@
+"""What a descriptor is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from PIL.Image import Image
+
+from lookalike.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """Where and how this process may run a model."""
+
+    cache: Path
+    weights: Path | None = None  # a folder that replaces the download from the model hub
+    threads: int = 1  # for one call; callers may also make several calls at once
+
+
+class Descriptor(Protocol):
+    """Turns a picture into a vector. Safe to call from several threads at once."""
+
+    def describe(self, picture: Image) -> Floats:
+        """Upright sRGB pixels of any size -> (width,), finite, and within float16's range."""
+        ...
+
+
+@runtime_checkable
+class ReadsText(Protocol):
+    """A descriptor that puts words in the same space as pictures."""
+
+    def describe_texts(self, texts: Sequence[str]) -> Floats:
+        """-> (len(texts), width)."""
+        ...
