@@ -1,0 +1,61 @@
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from lookalike import limits
+from lookalike.schemas.base import Answer, Body, Page
+from lookalike.schemas.images import Image
+
+# One segment of a URL: no slash or control character, and no dot or space at the start.
+CollectionName = Annotated[
+    str, StringConstraints(max_length=100, pattern=r"^[^/\\\x00-\x20.][^/\\\x00-\x1f]*$")
+]
+DescriptorNames = Annotated[list[str], Field(min_length=1, max_length=16)]
+
+
+class NewCollection(Body):
+    name: CollectionName
+    descriptors: DescriptorNames | None = Field(None, description="Default: all on offer")
+
+
+class CollectionChange(Body):
+    descriptors: DescriptorNames
+
+
+class CollectionInfo(Answer):
+    name: str
+    descriptors: list[str]
+    images: int = Field(description="Searchable images")
+    pending: int = Field(description="Images accepted and not yet extracted")
+    last_refit: int | None = Field(description="Unix time")
+
+
+class Collections(Answer):
+    collections: list[CollectionInfo]
+
+
+class Recluster(Body):
+    k: int | None = Field(
+        None, ge=1, le=limits.MAX_CLUSTERS, description="Default: chosen from the size"
+    )
+
+
+class ClusterPage(Page):
+    """Largest first."""
+
+    k: int = Field(limits.MAX_CLUSTERS, ge=1, le=limits.MAX_CLUSTERS, description="Page size")
+    descriptor: str | None = None
+
+
+class Cluster(Answer):
+    id: int
+    size: int
+    typical: list[Image]
+    tags: list[str] = Field(description="Tags that set it apart from the rest")
+
+
+class Clusters(Answer):
+    version: int = Field(description="0 before the first refit")
+    descriptor: str
+    total: int
+    clusters: list[Cluster]

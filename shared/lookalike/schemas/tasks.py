@@ -1,0 +1,44 @@
+from typing import Literal
+
+from lookalike.schemas.base import Answer, Parameters
+
+TaskKind = Literal["upload", "recluster", "vocabulary", "suggest", "duplicates", "extract"]
+TaskState = Literal["queued", "running", "done", "failed"]
+
+
+class Accepted(Answer):
+    task_id: str
+
+
+class Item(Answer):
+    name: str
+    id: str | None
+    outcome: Literal["pending", "added", "duplicate", "failed"]
+    error: str | None = None
+
+
+class TaskSummary(Answer):
+    id: str
+    kind: TaskKind
+    collection: str
+    created: float
+    state: TaskState
+    total: int
+    finished: int
+    error: str | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.state in ("done", "failed")
+
+
+class Task(TaskSummary):
+    items: list[Item]
+
+
+class TaskFilter(Parameters):
+    active: bool = False
+
+
+class Tasks(Answer):
+    tasks: list[TaskSummary]

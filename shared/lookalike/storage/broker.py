@@ -1,0 +1,135 @@
+"""What passes between processes and may be lost: Celery messages, queries, replies and presence.
+
+It has a Redis of its own that writes nothing to disk. A query then never waits for an fsync, and
+a query image never lands in the append-only file.
+"""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
+
+import redis
+from celery import Celery
+from kombu.exceptions import KombuError
+
+from lookalike.errors import LookalikeError, Unavailable, error_for
+from lookalike.schemas.service import Role, Worker
+from lookalike.storage.connection import Connection
+from lookalike.storage.objects import spooled
+
+QUEUES: dict[Role, str] = {"extractor": "extract", "clusterer": "cluster", "searcher": "search"}
+
+_ANSWER_SECONDS = 120
+_PRESENCE_SECONDS = 5
+_CHUNK_BYTES = 1024 * 1024
+
+
+class Broker:
+    def __init__(self, url: str) -> None:
+        self._redis = Connection(url, "The broker")
+        self.celery = Celery("lookalike", broker=url, set_as_current=False, fixups=[])
+        self.celery.conf.update(
+            accept_content=["json"],
+            task_serializer="json",
+            task_ignore_result=True,
+            task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
+            broker_pool_limit=64,
+            broker_connection_max_retries=None,
+            broker_connection_retry_on_startup=True,
+            broker_channel_error_retry=True,
+            broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 3},
+            worker_enable_remote_control=False,
+            worker_hijack_root_logger=False,
+            worker_prefetch_multiplier=1,
+            worker_redirect_stdouts=False,
+        )
+
+    def wake(self, role: Role) -> None:
+        """Tell a worker to look at its queue. If this is lost, its next sweep does the same."""
+        with suppress(Unavailable):
+            if self.workers(role):  # or the messages would pile up
+                self._send(role)
+
+    def ask(self, question: str, uid: str, body: str, image: BinaryIO | None = None) -> bytes:
+        """Have a searcher answer. A question changes nothing, so it is safe to send again."""
+        searchers = self._searchers()
+        reply_to, deadline = secrets.token_hex(16), time.monotonic() + _ANSWER_SECONDS
+        with self._lend(image) as image_id:
+            arguments = (reply_to, question, uid, body, image_id)
+            self._send("searcher", *arguments)
+            while not (reply := self._redis.call("BLPOP", f"reply:{reply_to}", 1)):
+                if time.monotonic() > deadline:
+                    raise Unavailable("No searcher answered in time. They are overloaded.")
+                earlier, searchers = searchers, self._searchers()
+                if earlier - searchers:  # the one that is gone may have taken the question along
+                    self._send("searcher", *arguments)
+        status, answer = int(reply[1][:3]), bytes(reply[1][3:])
+        if status != 200:
+            raise error_for(status, answer.decode())
+        return answer
+
+    def reply(self, reply_to: str, answer: str | LookalikeError) -> None:
+        status, key = 200 if isinstance(answer, str) else answer.status, f"reply:{reply_to}"
+        self._redis.pipeline([("RPUSH", key, f"{status}{answer}"), ("EXPIRE", key, 30)])
+
+    def borrow(self, image_id: str) -> BinaryIO:
+        """The image that came with a question."""
+
+        def chunks() -> Iterator[bytes]:
+            for index in range(self._redis.call("LLEN", f"image:{image_id}")):
+                yield self._redis.call("LINDEX", f"image:{image_id}", index) or b""
+
+        return spooled(chunks())
+
+    def announce(self, worker: Worker) -> None:
+        self._redis.pipeline(
+            [
+                ("MULTI",),
+                ("HSET", "workers", worker.id, worker.model_dump_json()),
+                ("HEXPIRE", "workers", _PRESENCE_SECONDS, "FIELDS", 1, worker.id),
+                ("EXEC",),
+            ]
+        )
+
+    def retire(self, worker: Worker) -> None:
+        self._redis.call("HDEL", "workers", worker.id)
+
+    def workers(self, role: Role | None = None) -> list[Worker]:
+        workers = map(Worker.model_validate_json, self._redis.hash("workers").values())
+        return [worker for worker in workers if role in (None, worker.role)]
+
+    def count(self, event: str, step: int = 1) -> None:
+        """Add to a metric. Work never fails for want of counting it."""
+        with suppress(Unavailable):
+            self._redis.call("HINCRBY", "counters", event, step)
+
+    def counters(self) -> dict[str, int]:
+        return {event: int(value) for event, value in self._redis.hash("counters").items()}
+
+    def _searchers(self) -> set[str]:
+        if searchers := {worker.id for worker in self.workers("searcher")}:
+            return searchers
+        raise Unavailable("No searcher is running.")
+
+    def _send(self, role: Role, *arguments: Any) -> None:
+        try:
+            self.celery.send_task(QUEUES[role], arguments, queue=QUEUES[role], argsrepr="")
+        except (KombuError, redis.RedisError) as error:
+            raise Unavailable(f"The broker cannot be reached: {error}") from error
+
+    @contextmanager
+    def _lend(self, image: BinaryIO | None) -> Iterator[str | None]:
+        if image is None:
+            yield None
+            return
+        image_id = secrets.token_hex(16)
+        key = f"image:{image_id}"
+        try:
+            while chunk := image.read(_CHUNK_BYTES):
+                self._redis.pipeline([("RPUSH", key, chunk), ("EXPIRE", key, _ANSWER_SECONDS)])
+            yield image_id
+        finally:
+            with suppress(Unavailable):
+                self._redis.call("UNLINK", key)

@@ -1,0 +1,67 @@
+"""The durable Redis, and the one way in which several things are written to it at once."""
+
+from dataclasses import dataclass, field
+
+from lookalike.errors import Conflict
+from lookalike.storage.connection import Argument, Command, Connection
+
+FORMAT = 1
+
+# WATCH would guard a whole hash, and so make every writer to a collection fight every other.
+# The first line has Redis refuse the whole script, not a part of it, when memory is full.
+_COMMIT = """#!lua
+local at = 2
+for _ = 1, tonumber(ARGV[1]) do
+    local found = redis.call(ARGV[at], ARGV[at + 1], ARGV[at + 2]) or ''
+    if found ~= ARGV[at + 3] then return 0 end
+    at = at + 4
+end
+while at <= #ARGV do
+    local last = at + tonumber(ARGV[at])
+    redis.call(unpack(ARGV, at + 1, last))
+    at = last + 1
+end
+return 1
+"""
+
+
+@dataclass
+class Transaction:
+    """Commands that all run if every expectation holds, and otherwise do not run at all."""
+
+    expectations: list[Command] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
+
+    def expect_field(self, key: str, name: Argument, value: Argument | None) -> None:
+        self.expectations.append(("HGET", key, name, "" if value is None else value))
+
+    def expect_score(self, key: str, member: Argument, score: int) -> None:
+        self.expectations.append(("ZSCORE", key, member, score))
+
+    def do(self, *command: Argument) -> None:
+        self.commands.append(command)
+
+
+class Database(Connection):
+    def __init__(self, url: str) -> None:
+        super().__init__(url, "Redis")
+
+    def commit(self, transaction: Transaction) -> bool:
+        if not transaction.commands:
+            return True
+        arguments: list[Argument] = [len(transaction.expectations)]
+        for expectation in transaction.expectations:
+            arguments += expectation
+        for command in transaction.commands:
+            arguments += (len(command), *command)
+        return bool(self.call("EVAL", _COMMIT, 0, *arguments))
+
+    def claim_format(self) -> None:
+        found = self.call("GET", "format")
+        if found is None:
+            self.call("SET", "format", FORMAT, "NX")
+        elif int(found) > FORMAT:
+            raise Conflict(
+                f"The stored data has format {int(found)}, and this release reads format {FORMAT}. "
+                "Nothing was changed. Upgrade Lookalike."
+            )

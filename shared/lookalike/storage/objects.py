@@ -1,0 +1,115 @@
+"""Originals and thumbnails, in any store that speaks plain S3."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO, Literal, cast, get_args
+from urllib.parse import urlsplit
+
+import urllib3
+from minio import Minio
+from minio.deleteobjects import DeleteObject
+from minio.error import MinioException, S3Error
+
+from lookalike.errors import NotFound, Unavailable
+from lookalike.settings import Settings
+
+Kind = Literal["originals", "thumbnails"]
+
+_CHUNK_BYTES = 256 * 1024
+_IN_MEMORY_BYTES = 16 * 1024 * 1024
+
+
+def object_name(uid: str, kind: Kind, row: int) -> str:
+    """Named by row, so that deleting an image cannot hit a later upload of the same bytes."""
+    return f"{uid}/{kind}/{row}"
+
+
+def object_names(uid: str, row: int) -> list[str]:
+    return [object_name(uid, kind, row) for kind in get_args(Kind)]
+
+
+@contextmanager
+def _outages() -> Iterator[None]:
+    try:
+        yield
+    except S3Error as error:
+        if error.code == "NoSuchKey":
+            raise NotFound("The file is missing from the object store.") from error
+        raise Unavailable(f"The object store refuses: {error.code}: {error.message}") from error
+    except (MinioException, urllib3.exceptions.HTTPError) as error:
+        raise Unavailable(
+            f"The object store cannot be reached ({type(error).__name__})."
+        ) from error
+
+
+class Objects:
+    def __init__(self, settings: Settings) -> None:
+        address = urlsplit(settings.required("s3_url"))
+        self._bucket = settings.s3_bucket
+        self._client = Minio(
+            address.netloc,
+            access_key=settings.required("s3_access_key"),
+            secret_key=settings.required("s3_secret_key"),
+            secure=address.scheme == "https",
+            region=settings.s3_region,
+            http_client=urllib3.PoolManager(
+                maxsize=32,
+                timeout=urllib3.Timeout(connect=3, read=15),
+                retries=urllib3.Retry(total=1),
+            ),
+        )
+
+    def create_bucket(self) -> None:
+        with _outages():
+            if not self._client.bucket_exists(self._bucket):
+                self._client.make_bucket(self._bucket)
+
+    def ping(self) -> None:
+        with _outages():
+            if not self._client.bucket_exists(self._bucket):
+                raise Unavailable(f"The object store has no bucket named {self._bucket}.")
+
+    def put(self, name: str, content: BinaryIO, size: int) -> None:
+        with _outages():
+            self._client.put_object(self._bucket, name, content, size, num_parallel_uploads=1)
+
+    def put_bytes(self, name: str, content: bytes) -> None:
+        self.put(name, io.BytesIO(content), len(content))
+
+    def stream(self, name: str) -> Iterator[bytes]:
+        """A missing object or an outage shows at once, not at the first chunk."""
+        with _outages():
+            response = self._client.get_object(self._bucket, name)
+
+        def chunks() -> Iterator[bytes]:
+            with _outages(), closing(response):
+                yield from response.stream(_CHUNK_BYTES)
+
+        return chunks()
+
+    def read(self, name: str) -> bytes:
+        return b"".join(self.stream(name))
+
+    def open(self, name: str) -> BinaryIO:
+        return spooled(self.stream(name))
+
+    def names(self, prefix: str = "") -> Iterator[str]:
+        with _outages():
+            for found in self._client.list_objects(self._bucket, prefix, recursive=True):
+                yield str(found.object_name)
+
+    def remove(self, names: Iterable[str]) -> None:
+        with _outages():
+            for error in self._client.remove_objects(self._bucket, map(DeleteObject, names)):
+                raise Unavailable(f"The object store cannot delete: {error.message}")
+
+
+def spooled(chunks: Iterable[bytes]) -> BinaryIO:
+    """A seekable file that moves from memory to disk when it is large."""
+    file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+    for chunk in chunks:
+        file.write(chunk)
+    file.seek(0)
+    return cast(BinaryIO, file)

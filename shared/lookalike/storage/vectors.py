@@ -1,0 +1,168 @@
+"""What a collection stores under one descriptor identity: vectors, centroids and tag names."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.arrays import Floats, Rows
+from lookalike.descriptors import Spec
+from lookalike.storage.collection import Collection, Write
+from lookalike.storage.collections import keys_of_identity
+from lookalike.storage.connection import Command
+
+Halves = NDArray[np.float16]
+
+_CHUNK = 2_000  # small enough that Redis keeps answering queries in between
+
+
+def encode(vector: Floats) -> bytes:
+    return vector.astype("<f2").tobytes()
+
+
+@dataclass(frozen=True)
+class Clustering:
+    version: int
+    centroids: Floats
+
+
+@dataclass(frozen=True)
+class Vectors:
+    collection: Collection
+    spec: Spec
+
+    def count(self) -> int:
+        return int(self.collection.database.call("HLEN", self._key("vectors")))
+
+    def fetch(self, rows: Rows) -> Halves:
+        """(len(rows), width); NaN where a row has no vector."""
+        missing = encode(np.full(self.spec.width, np.nan, np.float32))
+        stored: list[bytes | None] = []
+        for start in range(0, len(rows), _CHUNK):
+            fields = rows[start : start + _CHUNK].tolist()
+            stored += self.collection.database.call("HMGET", self._key("vectors"), *fields)
+        return self._decode([vector or missing for vector in stored])
+
+    def present(self, rows: Rows) -> tuple[Rows, Halves]:
+        """Those of the rows that have a vector, and their vectors."""
+        vectors = self.fetch(rows)
+        found = ~np.isnan(vectors[:, 0])
+        return (rows, vectors) if found.all() else (rows[found], vectors[found])
+
+    def scan(self, chunk: int = 10_000) -> Iterator[tuple[Rows, Halves]]:
+        end = self.collection.counts().rows + 1
+        for start in range(1, end, chunk):
+            yield self.present(np.arange(start, min(start + chunk, end)))
+
+    def missing(self, rows: Sequence[int]) -> list[int]:
+        asked: list[Command] = [("HEXISTS", self._key("vectors"), row) for row in rows]
+        held = self.collection.database.pipeline(asked)
+        return [row for row, there in zip(rows, held, strict=True) if not there]
+
+    def sample(self, count: int) -> Floats:
+        """A seeded sample, so that the same collection gives the same clusters."""
+        rows = np.random.default_rng(0).permutation(self.collection.counts().rows) + 1
+        sample = np.empty((min(count, len(rows)), self.spec.width), np.float32)
+        filled = 0
+        for start in range(0, len(rows), _CHUNK):
+            vectors = self.present(rows[start : start + _CHUNK])[1][: len(sample) - filled]
+            sample[filled : filled + len(vectors)] = vectors
+            if (filled := filled + len(vectors)) == len(sample):
+                break
+        return sample[:filled]
+
+    def clustering(self) -> Clustering | None:
+        stored = self.collection.database.hash(self._key("clusters"))
+        if not stored:
+            return None
+        centroids = np.frombuffer(stored["centroids"], "<f4").reshape(-1, self.spec.width)
+        return Clustering(int(stored["version"]), centroids.copy())
+
+    def names(self, texts: Sequence[str]) -> dict[str, Floats]:
+        """The vectors of those texts that have been embedded."""
+        stored = self.collection.database.call("HMGET", self._key("names"), *texts) if texts else []
+        return {
+            text: self._decode([vector])[0].astype(np.float32)
+            for text, vector in zip(texts, stored, strict=True)
+            if vector
+        }
+
+    def put_names(self, vectors: Mapping[str, Floats]) -> None:
+        commands: list[Command] = [
+            ("HSET", self._key("names"), text, encode(vector)) for text, vector in vectors.items()
+        ]
+        _write_under(self.collection, [self.spec.identity], commands)
+
+    def _key(self, part: str) -> str:
+        return self.collection.key(f"{part}:{self.spec.identity}")
+
+    def _decode(self, stored: Sequence[bytes]) -> Halves:
+        return np.frombuffer(b"".join(stored), "<f2").reshape(-1, self.spec.width)
+
+
+@dataclass(frozen=True)
+class Refit:
+    """The last refit of a collection."""
+
+    version: int = 0
+    at: int | None = None
+    k: int | None = None  # as the owner asked; periodic refits keep it
+    images: int = 0
+    turnover: int = 0
+
+    @classmethod
+    def of(cls, state: Mapping[str, bytes]) -> "Refit":
+        if "refit" not in state:
+            return cls()
+        version, at, k, images, turnover = map(int, state["refit"].split())
+        return cls(version, at, k or None, images, turnover)
+
+    @classmethod
+    def last(cls, collection: Collection) -> "Refit":
+        return cls.of(collection.database.hash(collection.key("state")))
+
+
+def publish(
+    collection: Collection,
+    centroids: Mapping[str, Floats],
+    k: int | None,
+    images: int,
+    turnover: int,
+) -> int:
+    """Replace the centroids of every identity given, as one new version."""
+    while True:
+        write, state = Write(), collection.database.hash(collection.key("state"))
+        version = Refit.of(state).version + 1
+        write.expect_field(collection.key("state"), "refit", state.get("refit"))
+        collection.use_identities(write, centroids)
+        for identity, matrix in centroids.items():
+            key = collection.key(f"clusters:{identity}")
+            write.do("HSET", key, "version", version, "centroids", matrix.astype("<f4").tobytes())
+        refit = f"{version} {int(time.time())} {k or 0} {images} {turnover}"
+        write.do("HSET", collection.key("state"), "refit", refit)
+        if collection.commit(write):
+            return version
+
+
+def keep_only(collection: Collection, identities: set[str]) -> None:
+    """Remove what is stored under any other identity."""
+    while True:
+        write = Write()
+        known = collection.watch_identities(write)
+        for identity in set(known) - identities:
+            write.do("UNLINK", *keys_of_identity(collection, identity))
+            kept = " ".join(name for name in known if name in identities)
+            write.do("HSET", collection.key("state"), "identities", kept)
+            collection.count(write, generation=1)
+        if collection.commit(write):
+            return
+
+
+def _write_under(collection: Collection, identities: list[str], commands: list[Command]) -> None:
+    while True:
+        write = Write(commands=list(commands))
+        collection.use_identities(write, identities)
+        if collection.commit(write):
+            return

@@ -1,0 +1,22 @@
+"""Tags that the owner has declared, whether or not any image has them."""
+
+from collections.abc import Iterable
+
+from lookalike.storage.collection import Collection
+from lookalike.storage.connection import Command
+from lookalike.tags import distinct, tag_key
+
+
+def declared(collection: Collection) -> dict[str, str]:
+    """Spellings by key."""
+    stored = collection.database.hash(collection.key("declared"))
+    return {key: spelling.decode() for key, spelling in stored.items()}
+
+
+def redeclare(
+    collection: Collection, *, add: Iterable[str] = (), remove: Iterable[str] = ()
+) -> None:
+    key = collection.key("declared")
+    commands: list[Command] = [("HDEL", key, tag_key(tag)) for tag in remove]
+    commands += [("HSET", key, tag_key(tag), tag) for tag in distinct(add)]
+    collection.write(*commands, ("HINCRBY", collection.key("state"), "vocabulary", 1))
