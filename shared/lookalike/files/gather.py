@@ -1,0 +1,59 @@
+"""Everything that the disk says about a set of images, short of opening them."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lookalike.errors import BadInput
+from lookalike.files.folders import as_text, find_images
+from lookalike.files.labels import Attributes, Label, Matched, match_labels, read_labels
+from lookalike.files.sidecars import SidecarIndex, read_sidecar
+from lookalike.files.xmp import usable
+from lookalike.tags import distinct
+
+
+@dataclass(frozen=True, slots=True)
+class GatheredImage:
+    path: Path
+    name: str
+    tags: list[str]
+    attributes: Attributes
+
+
+@dataclass(frozen=True)
+class Gathered:
+    images: list[GatheredImage]
+    passed_over: Counter[str]
+    problems: list[str]
+    unmatched: list[Label]
+
+
+def gather(
+    paths: Sequence[Path], labels: Path | None = None, tags_from_folder: bool = False
+) -> Gathered:
+    """The images under `paths`, each with the tags of its row, its sidecars and its folder.
+
+    Raises BadInput if the label sheet cannot be read. Anything else is one of `problems`.
+    """
+    rows = read_labels(labels) if labels else []
+    found = find_images(paths)
+    matched = match_labels(rows, found.images, labels) if labels else Matched()
+    problems = found.problems + matched.problems
+    sidecars = SidecarIndex()
+    images = []
+    for image in found.images:
+        label = matched.labels.get(image)
+        tags = list(label.tags) if label else []
+        for sidecar in sidecars.sidecars_of(image.path):
+            try:
+                tags += read_sidecar(sidecar)
+            except BadInput as error:
+                problems.append(str(error))
+        if tags_from_folder:
+            folder = Path(os.path.normpath(image.path.absolute())).parent
+            tags += usable([as_text(folder.name)])
+        attributes = dict(label.attributes) if label else {}
+        images.append(GatheredImage(image.path, image.name, distinct(tags), attributes))
+    return Gathered(images, found.passed_over, list(dict.fromkeys(problems)), matched.unmatched)
