@@ -1,0 +1,215 @@
+"""One query's way through an index: which rows it may return, and which of them it measures."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.arrays import Floats, Mask, Rows
+from lookalike.retrieval.cluster_pages import PAGE, ClusterPages
+from lookalike.retrieval.distances import Metric, distances_to
+from lookalike.retrieval.sketches import Sketches
+from lookalike.retrieval.vector_cache import VectorCache
+
+_SPARSE_SHARE = 1 / 16  # below it, listing a filter's rows is quicker than reading whole clusters
+_REACH = 3.3
+_LEAST_REACH = 0.06
+_FIRST_ROWS = 2_000
+_ROUND_GROWTH = 16
+_BLOCK = 8_192  # slots estimated at a time, to stay in the processor's cache
+# A row is passed over when its estimate is this many standard errors beyond the radius.
+_ROUGH_ERRORS = 2.3
+_FINE_ERRORS = 2.0
+
+
+def reach(width: int) -> float:
+    """How far beyond the results' own clusters the next one may lie, in radii.
+
+    The wider the vectors, the less of the way to a neighbour points towards any one centroid.
+    """
+    return float(_REACH / width**0.25)
+
+
+class Matches:
+    """The rows that a search may return, by cluster. `wanted` is a mask of held rows, or all."""
+
+    def __init__(self, pages: ClusterPages, clusters: NDArray[np.int16], wanted: Mask | None):
+        self.pages = pages
+        self._wanted = wanted
+        held = int(pages.sizes.sum())
+        self.count = held if wanted is None else int(np.count_nonzero(wanted))
+        self.is_sparse = self.count < held * _SPARSE_SHARE
+        self.cluster_of_row = clusters
+        if wanted is not None and self.is_sparse:
+            self._rows = np.flatnonzero(wanted)
+            self._clusters = clusters.take(self._rows).astype(np.int64)
+            self.expected = np.bincount(self._clusters, minlength=len(pages.sizes))
+        else:
+            self.expected = -(-pages.sizes * self.count // max(held, 1))
+
+    def slots_in(self, clusters: Mask) -> Rows:
+        if self.is_sparse:
+            rows = self._rows[clusters.take(self._clusters)]
+            return self.pages.slot_of_row.take(rows).astype(np.int64)
+        return self.among(self.pages.slots_of(clusters))
+
+    def among(self, slots: Rows) -> Rows:
+        rows = self.pages.row_of_slot.take(slots)
+        matching = rows >= 0
+        if self._wanted is not None:
+            matching &= self._wanted.take(rows)
+        return slots[matching]
+
+    def rows_at(self, slots: Rows) -> Rows:
+        return self.pages.row_of_slot.take(slots).astype(np.int64)
+
+
+class Nearest:
+    """The k nearest of the rows measured so far, nearest first and ties by row."""
+
+    def __init__(self, query: Floats, k: int, metric: Metric, cache: VectorCache) -> None:
+        self.query = query
+        self.k = k
+        self.rows: Rows = np.zeros(0, np.int64)
+        self.distances: Floats = np.zeros(0, np.float32)
+        self._metric = metric
+        self._cache = cache
+
+    def measure(self, rows: Rows) -> None:
+        """Take in rows that were not measured before."""
+        distances = self._cache.distances(self.query, rows, self._metric)
+        close = _smallest(distances, self.k)
+        rows = np.concatenate([self.rows, rows[close]])
+        distances = np.concatenate([self.distances, distances[close]])
+        order = np.lexsort((rows, distances))[: self.k]
+        self.rows, self.distances = rows[order], distances[order]
+
+    def radius(self) -> float:
+        """The Euclidean distance from the query within which a better row would lie."""
+        if len(self.rows) < self.k:
+            return math.inf
+        radius = float(self.distances[-1])
+        if self._metric == "cityblock" and radius > 0:
+            # The results show how the two metrics relate around this query.
+            rows, blocks = self.rows[-64:], self.distances[-64:]
+            straight = self._cache.distances(self.query, rows, "euclidean")
+            known = (blocks > 0) & ~np.isnan(straight)
+            ratios = straight[known] / blocks[known]
+            radius *= min(float(ratios.mean() + 3 * ratios.std()), 1) if len(ratios) else 1
+        return radius * 1.0001  # rounding must not shut out a tie
+
+
+class Shortlist:
+    """Rows whose distance is known only from their sketches, waiting to be measured."""
+
+    def __init__(
+        self, sketches: Sketches, matches: Matches, nearest: Nearest, to_centroids: Floats
+    ) -> None:
+        self._sketches = sketches
+        self._matches = matches
+        self._nearest = nearest
+        self._centroid_squares = np.square(to_centroids)
+        self._rough, self._fine = sketches.prepare(nearest.query)
+        self._batch = nearest.k + 16
+        self._slots: Rows = np.zeros(0, np.int64)
+        self._squares: Floats = np.zeros(0, np.float32)
+        self._scales: Floats = np.zeros(0, np.float32)
+
+    def extend(self, clusters: Mask, radius: float) -> None:
+        """Add the matches in these clusters that may lie within the radius."""
+        if self._matches.is_sparse or radius == math.inf:
+            slots = self._matches.slots_in(clusters)
+            blocks = [slots[start : start + _BLOCK] for start in range(0, len(slots), _BLOCK)]
+        else:
+            blocks = self._screen(self._matches.pages.pages_of(clusters), radius)
+        parts = [(self._slots, self._squares, self._scales)]
+        for slots in blocks:
+            squares, scales = (part.ravel() for part in self._sketches.estimate(self._fine, slots))
+            squares += self._to_centroid(slots // PAGE)
+            close = self._may_be_within(radius, squares, scales)
+            parts.append((slots[close], squares[close], scales[close]))
+        self._slots, self._squares, self._scales = map(np.concatenate, zip(*parts, strict=True))
+
+    def measure_best(self, radius: float) -> bool:
+        """Measure the most promising rows that may lie within the radius. False if none may."""
+        self._keep(self._may_be_within(radius, self._squares, self._scales))
+        if not len(self._slots):
+            return False
+        best = _smallest(self._squares, self._batch)
+        self._nearest.measure(self._matches.rows_at(self._slots[best]))
+        self._keep(~best)
+        self._batch *= 2
+        return True
+
+    def _screen(self, pages: Rows, radius: float) -> list[Rows]:
+        """The slots of the matches that a rough estimate does not rule out, in blocks."""
+        margin = _ROUGH_ERRORS * self._rough.error(radius)
+        passed = [np.zeros(0, np.int64)]
+        for start in range(0, len(pages), _BLOCK // PAGE):
+            block = pages[start : start + _BLOCK // PAGE]
+            squares, scales = self._sketches.estimate(self._rough, block, PAGE)
+            squares -= margin * scales
+            close = np.flatnonzero(squares <= radius**2 - self._to_centroid(block)[:, None])
+            passed.append(self._matches.among(block[close // PAGE] * PAGE + close % PAGE))
+        slots = np.concatenate(passed)
+        return [slots[start : start + _BLOCK] for start in range(0, len(slots), _BLOCK)]
+
+    def _to_centroid(self, pages: Rows) -> Floats:
+        return self._centroid_squares.take(self._matches.pages.cluster_of_page.take(pages))
+
+    def _may_be_within(self, radius: float, squares: Floats, scales: Floats) -> Mask:
+        if radius == math.inf:
+            return np.ones(len(squares), np.bool_)
+        return squares - _FINE_ERRORS * self._fine.error(radius) * scales <= radius**2
+
+    def _keep(self, kept: Mask) -> None:
+        self._slots, self._squares = self._slots[kept], self._squares[kept]
+        self._scales = self._scales[kept]
+
+
+def probe(nearest: Nearest, matches: Matches, centroids: Floats, sketches: Sketches | None) -> None:
+    """Fill `nearest` from ever farther clusters, until the rest are out of reach.
+
+    With d the median of |q - c| over the results so far, the i-th cluster beyond d is in reach if
+
+        |q - c| <= d + radius * max(reach / sqrt(i), least reach)
+
+    That rests on the cells' geometry, not on how well the centroids still fit the data. A query
+    far from every vector has a large radius, and so looks nearly everywhere.
+    """
+    to_centroids = distances_to(nearest.query, centroids, "euclidean")
+    shortlist = sketches and Shortlist(sketches, matches, nearest, to_centroids)
+    order = np.argsort(to_centroids, kind="stable")
+    order = order[matches.expected[order] > 0]
+    ordered, totals = to_centroids[order], np.cumsum(matches.expected[order])
+    budget = max(_FIRST_ROWS, 16 * nearest.k)
+    radius, done, in_reach = math.inf, 0, len(order)
+    while done < in_reach:
+        stop = min(max(int(np.searchsorted(totals, budget)), done) + 1, in_reach)
+        clusters = np.zeros(len(centroids), np.bool_)
+        clusters[order[done:stop]] = True
+        done, budget = stop, int(totals[stop - 1]) * _ROUND_GROWTH
+        if shortlist:
+            shortlist.extend(clusters, radius)
+            shortlist.measure_best(radius)
+        else:
+            nearest.measure(matches.rows_at(matches.slots_in(clusters)))
+        if (radius := nearest.radius()) < math.inf:
+            theirs = np.sort(to_centroids[matches.cluster_of_row[nearest.rows]])
+            median = theirs[len(theirs) // 2]
+            beyond = ordered[ordered > median] - median
+            reaches = reach(len(nearest.query)) / np.sqrt(np.arange(1, len(beyond) + 1))
+            too_far = beyond > radius * np.maximum(reaches, _LEAST_REACH)
+            in_reach = len(order) - int(np.count_nonzero(too_far))
+    while shortlist and shortlist.measure_best(radius):
+        radius = nearest.radius()
+
+
+def _smallest(values: Floats, count: int) -> Mask:
+    """Marks the `count` smallest values and all that tie with them, whatever their order.
+
+    NaNs are never marked.
+    """
+    last = np.partition(values, count - 1)[count - 1] if len(values) > count else math.nan
+    smallest: Mask = values <= (math.inf if math.isnan(last) else last)
+    return smallest
