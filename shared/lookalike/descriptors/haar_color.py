@@ -7,14 +7,19 @@ from PIL.Image import Image
 from lookalike.arrays import Floats
 from lookalike.descriptors.base import Descriptor, Runtime
 from lookalike.descriptors.haar import signatures
-from lookalike.descriptors.miniature import miniature
+from lookalike.descriptors.miniature import colour_planes, miniature
+from lookalike.descriptors.scaling import Scaled, Scaling
 
 
-class HaarColor:
-    def describe(self, picture: Image) -> Floats:
-        planes = cv2.split(cv2.cvtColor(miniature(picture), cv2.COLOR_RGB2Lab))
-        return np.log1p(np.concatenate([signatures(p.astype(np.float32)) for p in planes]))
+def printed(picture: Image) -> Floats:
+    """The paper's ten numbers for each of red, green and blue, unscaled."""
+    return signatures(np.array(cv2.split(miniature(picture)), np.float32)).ravel()
+
+
+def measure(picture: Image) -> Floats:
+    """The planes keep their offset: around 0, a root mean square could not tell red from green."""
+    return np.log(0.5 + signatures(colour_planes(miniature(picture)).astype(np.float32)).ravel())
 
 
 def load(runtime: Runtime) -> Descriptor:
-    return HaarColor()
+    return Scaled(measure, Scaling.read("haar-color"))

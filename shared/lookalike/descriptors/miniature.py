@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 from PIL.Image import Image, Resampling
 
@@ -21,4 +22,12 @@ def miniature(picture: Image) -> Pixels:
     shape = min(max(picture.width / picture.height, 1 / LONGEST_SHAPE), LONGEST_SHAPE)
     width = STEP * round(math.sqrt(AREA * shape) / STEP)
     height = STEP * round(math.sqrt(AREA / shape) / STEP)
-    return np.asarray(picture.resize((width, height), Resampling.BILINEAR, reducing_gap=1.0))
+    # A gap above 1 keeps the filter from vanishing at sizes that divide evenly, where it would
+    # leave the miniature sharper than that of the same picture at another size.
+    return np.asarray(picture.resize((width, height), Resampling.BILINEAR, reducing_gap=1.25))
+
+
+def colour_planes(pixels: Pixels) -> Pixels:
+    """(height, width, 3) -> (4, height, width): CIELAB's L, a + 128, b + 128, and saturation."""
+    saturation = cv2.extractChannel(cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV), 1)
+    return np.array([*cv2.split(cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab)), saturation], np.uint8)
