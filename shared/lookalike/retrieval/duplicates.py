@@ -1,12 +1,33 @@
-"""Groups the duplicates of a collection, given each image's nearest neighbours."""
+"""Groups the duplicates of a collection, given each image's nearest neighbours.
 
-from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
+Each image is compared with its neighbours, nearest first, until three in a row are not copies.
+Copies that are already linked are passed over, so the comparisons stay linear in the images even
+when hundreds show one picture. Links only say where to look: an image joins a group once it has
+been compared with the group's keeper, so nothing is chained on by way of a third picture.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import Generic, Literal, TypeVar
 
-from lookalike.retrieval.copies import CopyFinder, Fingerprint
+from scipy.cluster.hierarchy import DisjointSet
+
+from lookalike.retrieval.copies import CopyFinder, Fingerprint, Match
 
 Key = TypeVar("Key", bound=Hashable)
+Kind = Literal["copies", "similar"]
+
+_NEIGHBOURS = 9  # asked for at first
+_PATIENCE = 3  # neighbours in a row that are not copies
+_CLOSE = 0.8  # a relative distance that stands out from the neighbourhood
+_SURE_LIKENESS = 0.6
+_CLOSE_LIKENESS = 0.35
+_FRAMED_AREA = 0.55  # a picture pasted into more than about twice its area is part of a collage
+_MAX_KEEPERS = 5  # tried for one group
+_DETOURS = 8  # images that a group may look past, beyond one for each member
+_CACHED = 512  # fingerprints
 
 
 @dataclass(frozen=True)
@@ -19,12 +40,49 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Group(Generic[Key]):
-    """`members` begins with `keeper`, the one to keep."""
+class Verdict:
+    """`kind` is None for unrelated pictures. Between copies, `original` is the one that the other
+    was cut or altered from, when that shows, and `match` has the first picture as its query."""
 
-    kind: Literal["copies", "similar"]
+    kind: Kind | None
+    original: Literal["first", "second"] | None = None
+    match: Match | None = None
+
+
+@dataclass(frozen=True)
+class Group(Generic[Key]):
+    """`members` begins with `keeper`, the one to keep. In a group of copies, `matches` relates
+    each other member, as the query, to the keeper."""
+
+    kind: Kind
     keeper: Key
     members: tuple[Key, ...]
+    matches: Mapping[Key, Match] = field(default_factory=dict)
+
+
+def judge(first: Fingerprint, second: Fingerprint, relative_distance: float = 0) -> Verdict:
+    """`relative_distance` is their distance over that of an ordinary neighbour, which means the
+    same for every descriptor. A close pair is searched harder, and needs less to be similar."""
+    close = relative_distance <= _CLOSE
+    comparison = CopyFinder(first).compare(second, thorough=close)
+    match = comparison.match
+    if match is None:
+        alike = comparison.likeness >= (_CLOSE_LIKENESS if close else _SURE_LIKENESS)
+        # Pages of one layout look alike whatever they say.
+        return Verdict("similar" if alike and not (first.is_page and second.is_page) else None)
+    if match.relation == "overlap":  # each shows something of its own, so neither can stand in
+        return Verdict("similar")
+    if match.relation == "same":
+        if comparison.edited is None:
+            return Verdict("copies", None, match)
+        return Verdict("copies", "second" if comparison.edited is first else "first", match)
+    first_is_part = match.relation == "query-is-crop"
+    if not comparison.pasted:
+        return Verdict("copies", "second" if first_is_part else "first", match)
+    left, top, right, bottom = match.region if first_is_part else match.query_region
+    if (right - left) * (bottom - top) < _FRAMED_AREA:
+        return Verdict(None)
+    return Verdict("copies", "first" if first_is_part else "second", match)
 
 
 def find_duplicates(
@@ -34,27 +92,176 @@ def find_duplicates(
     facts: Callable[[Key], Facts],
     distinct_pairs: Collection[tuple[Key, Key]] = (),
     progress: Callable[[int], None] = lambda finished: None,
+    *,
+    across: bool = False,
 ) -> list[Group[Key]]:
-    """`neighbours(key, count)` gives up to `count` (key, distance), nearest first.
+    """The groups of copies, then those of similar shots, in which a keeper stands for its copies.
 
-    Between two collections, `images` are the left one's and the neighbours the right one's, under
-    keys that differ. `progress` is told how many of `images` are finished.
+    `neighbours(key, count)` gives up to `count` (key, distance), nearest first; it may include
+    `key`. `load` gives None for an image that is gone. No group holds both of a distinct pair.
+    `progress` is told how many of `images` are finished.
+
+    With `across`, `images` are one collection's and the neighbours another's, under keys that
+    differ, and every group has members from both.
     """
-    groups: list[Group[Key]] = []
-    taken: set[Key] = set()
-    for finished, key in enumerate(images, 1):
-        if key not in taken and (own := load(key)):
-            members = [key]
-            for other, _ in neighbours(key, 4):
-                if other == key or other in taken:
-                    continue
-                if (key, other) in distinct_pairs or (other, key) in distinct_pairs:
-                    continue
-                if (theirs := load(other)) and CopyFinder(own).match(theirs):
-                    members.append(other)
-            if len(members) > 1:
-                members.sort(key=lambda k: -facts(k).width * facts(k).height)
-                taken.update(members)
-                groups.append(Group("copies", members[0], tuple(members)))
+    cached_load, cached_facts = lru_cache(_CACHED)(load), cache(facts)
+
+    def compare(first: Key, second: Key, relative_distance: float = 0) -> Verdict:
+        one, other = cached_load(first), cached_load(second)
+        return judge(one, other, relative_distance) if one and other else Verdict(None)
+
+    def rank(key: Key) -> tuple[int, int]:
+        known = cached_facts(key)
+        return -known.width * known.height, -known.bytes
+
+    linker = _Linker(neighbours, compare)
+    for finished, _ in enumerate(linker.visit(images), 1):
         progress(finished)
-    return groups
+
+    copies = _Grouper("copies", linker.links["copies"], distinct_pairs, compare, rank).groups()
+    keepers = {} if across else {key: group.keeper for group in copies for key in group.members}
+
+    def of_keepers(pairs: Iterable[tuple[Key, Key]]) -> list[tuple[Key, Key]]:
+        return [(keepers.get(one, one), keepers.get(other, other)) for one, other in pairs]
+
+    similar = _Grouper(
+        "similar", of_keepers(linker.links["similar"]), of_keepers(distinct_pairs), compare, rank
+    ).groups()
+    if not across:
+        return copies + similar
+    own = set(images)
+    return [group for group in copies + similar if len({key in own for key in group.members}) == 2]
+
+
+class _Linker(Generic[Key]):
+    """Chooses which neighbours to compare, and keeps the pairs that are related."""
+
+    def __init__(
+        self,
+        neighbours: Callable[[Key, int], Sequence[tuple[Key, float]]],
+        compare: Callable[[Key, Key, float], Verdict],
+    ) -> None:
+        self.links: dict[Kind, list[tuple[Key, Key]]] = {"copies": [], "similar": []}
+        self._neighbours = neighbours
+        self._compare = compare
+        self._linked = DisjointSet()
+        self._refused: set[tuple[Key, Key]] = set()
+
+    def visit(self, images: Sequence[Key]) -> Iterator[Key]:
+        """Goes from an image to its neighbours, whose fingerprints have just been loaded."""
+        waiting, stack = set(images), list(reversed(images))
+        while stack:
+            if (key := stack.pop()) in waiting:
+                waiting.remove(key)
+                stack.extend(self._link(key))
+                yield key
+
+    def _link(self, key: Key) -> list[Key]:
+        compared: list[Key] = []
+        self._linked.add(key)
+        count = _NEIGHBOURS
+        while True:
+            nearest = self._neighbours(key, count)
+            misses, links_before = 0, len(self.links["copies"])
+            for other, distance in nearest:
+                self._linked.add(other)
+                if self._linked.connected(key, other):
+                    continue
+                if (key, other) not in self._refused and (other, key) not in self._refused:
+                    compared.append(other)
+                    ordinary = nearest[-1][1]
+                    kind = self._compare(key, other, distance / ordinary if ordinary else 0).kind
+                    if kind:
+                        self.links[kind].append((key, other))
+                    if kind == "copies":
+                        self._linked.merge(key, other)
+                        misses = 0
+                        continue
+                    self._refused.add((key, other))
+                misses += 1
+                if misses == _PATIENCE:
+                    return compared
+            # Only the image that finds new copies looks further, not each of them in turn.
+            if len(nearest) < count or len(self.links["copies"]) == links_before:
+                return compared
+            count *= 4
+
+
+class _Grouper(Generic[Key]):
+    """Turns links of one kind into groups, each around its keeper."""
+
+    def __init__(
+        self,
+        kind: Kind,
+        links: Iterable[tuple[Key, Key]],
+        distinct_pairs: Iterable[tuple[Key, Key]],
+        compare: Callable[[Key, Key], Verdict],
+        rank: Callable[[Key], tuple[int, int]],
+    ) -> None:
+        self._kind = kind
+        self._links = _both_ways(links)
+        self._distinct = _both_ways(distinct_pairs)
+        self._compare = compare
+        self._rank = rank
+        self._taken: set[Key] = set()
+
+    def groups(self) -> list[Group[Key]]:
+        groups = []
+        for seed in sorted(self._links, key=self._rank):
+            while seed not in self._taken:
+                group = self._group_from(seed)
+                self._taken.update(group.members)
+                if len(group.members) > 1:
+                    groups.append(group)
+        return groups
+
+    def _group_from(self, seed: Key) -> Group[Key]:
+        tried = [seed]
+        while True:
+            keeper = tried[-1]
+            others = self._gather(keeper)
+            better = [
+                key
+                for key, verdict in others.items()
+                if key not in tried
+                and (
+                    verdict.original == "first"
+                    if verdict.original
+                    else self._rank(key) < self._rank(keeper)
+                )
+            ]
+            if not better or len(tried) == _MAX_KEEPERS:
+                matches = {key: verdict.match for key, verdict in others.items() if verdict.match}
+                return Group(self._kind, keeper, (keeper, *sorted(others, key=self._rank)), matches)
+            tried.append(min(better, key=self._rank))
+
+    def _gather(self, keeper: Key) -> dict[Key, Verdict]:
+        """Those along the links from `keeper` that are related to it directly."""
+        others: dict[Key, Verdict] = {}
+        barred = set(self._distinct.get(keeper, ()))
+        for looked, key in enumerate(self._reachable(keeper)):
+            if looked > _DETOURS + 2 * len(others) + len(barred):
+                break
+            if key in self._taken or key in barred:
+                continue
+            if (verdict := self._compare(key, keeper)).kind == self._kind:
+                others[key] = verdict
+                barred.update(self._distinct.get(key, ()))
+        return others
+
+    def _reachable(self, start: Key) -> Iterator[Key]:
+        seen, queue = {start}, deque([start])
+        while queue:
+            for key in self._links[queue.popleft()]:
+                if key not in seen:
+                    seen.add(key)
+                    queue.append(key)
+                    yield key
+
+
+def _both_ways(pairs: Iterable[tuple[Key, Key]]) -> dict[Key, list[Key]]:
+    partners = defaultdict(list)
+    for one, other in pairs:
+        partners[one].append(other)
+        partners[other].append(one)
+    return dict(partners)

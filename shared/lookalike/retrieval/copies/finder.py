@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain
 
+import numpy as np
 from PIL.Image import Image
 
-from lookalike.retrieval.copies.agreement import Cells
+from lookalike.retrieval.copies.agreement import Agreement
 from lookalike.retrieval.copies.fingerprint import Fingerprint
 from lookalike.retrieval.copies.match import Match
 from lookalike.retrieval.copies.placement import Placement
@@ -13,48 +16,108 @@ from lookalike.retrieval.copies.windows import Outline
 
 SHORTLIST = 50
 
+_THOROUGH_RANKS = 5  # keypoints cost more than all the rest, so only the nearest get them
+_THREADS = 2
+_MAX_WINDOW_ERROR = 0.2
+_COARSE, _FINE = 28, 96  # pixels a side
+_MIN_EDGE_AGREEMENT = 0.6
+_MIRROR = np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """All that was learned about a candidate.
+
+    `likeness` is the share of the frame whose edges agree, as in two shots of one scene.
+    `edited` is the picture that bears the alteration. `pasted` says that the smaller picture is set
+    into the larger with a visible seam, as in a border or a collage, and so was not cut from it.
+    """
+
+    match: Match | None
+    likeness: float = 0
+    edited: Fingerprint | None = None
+    pasted: bool = False
+
 
 class CopyFinder:
+    """Compares one picture with many. Safe to call from several threads at once."""
+
     def __init__(self, query: Image | Fingerprint) -> None:
         self._query = query if isinstance(query, Fingerprint) else Fingerprint.of(query)
         self._outline = Outline(self._query)
 
     def match(self, candidate: Fingerprint) -> Match | None:
-        for placement in self._placements(candidate):
-            cells = Cells.of(placement)
-            energy = cells.energy.sum(axis=(0, 1))
-            agreeing = (energy - 2 * cells.product.sum(axis=0) < 0.1 * energy + 2).mean()
-            if agreeing > 0.7 and abs(cells.colour[0] - cells.colour[1]).mean() < 12:
-                return Match.of(self._query, placement, bool(agreeing < 0.97), float(agreeing))
-        return None
+        return self.compare(candidate).match
 
-    def _placements(self, candidate: Fingerprint) -> Iterator[Placement]:
-        query, outline = self._query, Outline(candidate)
-        for matrix in self._outline.frames_on(outline):
-            yield Placement(query, candidate, matrix)
-        windows = [
-            (e, Placement(query, candidate, m)) for e, m in self._outline.windows_in(outline)
-        ]
-        windows += [
-            (e, Placement(candidate, query, m)) for e, m in outline.windows_in(self._outline)
-        ]
-        for error, placement in windows:
-            if error < 0.15:
-                placement, agreement = placement.aligned(32, 32)
-                if agreement > 0.85 and placement.is_plausible():
-                    yield placement
+    def compare(self, candidate: Fingerprint, *, thorough: bool = True) -> Comparison:
+        """Unless `thorough`, it skips keypoints, and with them slanted, overlapping, captioned and
+        very small crops."""
+        outline = Outline(candidate)
+        frame = self._outline.frame_on(outline)
+        whole = Placement(self._query, candidate, np.eye(3) if frame is None else frame)
+        if frame is not None and (confirmed := self._confirmed(whole)):
+            return confirmed
+        likeness = 0.0
+        for proposal in chain(
+            self._by_windows(candidate, outline),
+            [whole] if thorough or frame is not None else [],
+            self._by_keypoints(candidate) if thorough else [],
+        ):
+            placement = proposal.aligned(_COARSE, _COARSE)
+            if placement.is_same_view():
+                likeness = max(likeness, placement.likeness(_COARSE))
+            if (
+                not placement.is_plausible()
+                or placement.edge_agreement(_COARSE) < _MIN_EDGE_AGREEMENT
+            ):
+                continue
+            width, height = np.clip(placement.shared_size(), _COARSE, _FINE).astype(int).tolist()
+            placement = placement.aligned(width, height)
+            if placement.is_camera_shake() or not placement.is_plausible():
+                continue
+            if confirmed := self._confirmed(placement):
+                return confirmed
+        return Comparison(None, likeness)
+
+    def _by_windows(self, candidate: Fingerprint, outline: Outline) -> Iterator[Placement]:
+        query = self._query
+        found = [(e, Placement(query, candidate, m)) for e, m in self._outline.windows_in(outline)]
+        found += [(e, Placement(candidate, query, m)) for e, m in outline.windows_in(self._outline)]
+        found.sort(key=lambda pair: pair[0])
+        return (placement for error, placement in found[:2] if error < _MAX_WINDOW_ERROR)
+
+    def _by_keypoints(self, candidate: Fingerprint) -> Iterator[Placement]:
+        if (matrix := self._query.keypoints.place_on(candidate.keypoints)) is not None:
+            yield Placement.between(self._query, candidate, matrix)
+        if (matrix := self._query.mirrored_keypoints.place_on(candidate.keypoints)) is not None:
+            yield Placement.between(self._query, candidate, matrix @ _MIRROR)
+
+    def _confirmed(self, placement: Placement) -> Comparison | None:
+        agreement = Agreement.of(placement)
+        if agreement is None:
+            return None
+        match = Match.of(self._query, placement, agreement.altered, agreement.strength)
+        if match.relation == "overlap" and match.altered:
+            return None  # a camera that panned while something moved looks just like this
+        edited = {"inner": placement.inner, "outer": placement.outer, None: None}[agreement.edited]
+        return Comparison(match, 1, edited, placement.has_seam())
 
 
 def find_copies(
     query: Image, shortlist: Sequence[int], load: Callable[[int], Fingerprint | None]
 ) -> list[tuple[int, Match]]:
-    """The copies among the rows nearest by descriptor. `load` is called from several threads."""
+    """The copies among the rows nearest by descriptor, in the shortlist's order.
+
+    `load` is called from several threads, and gives None for an image that is gone.
+    """
     finder = CopyFinder(query)
 
-    def verify(row: int) -> Match | None:
+    def verify(rank: int, row: int) -> Match | None:
         candidate = load(row)
-        return finder.match(candidate) if candidate else None
+        if candidate is None:
+            return None
+        return finder.compare(candidate, thorough=rank < _THOROUGH_RANKS).match
 
-    with ThreadPoolExecutor(2) as pool:
-        matches = list(pool.map(verify, shortlist))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        matches = list(pool.map(verify, range(len(shortlist)), shortlist))
     return [(row, match) for row, match in zip(shortlist, matches, strict=True) if match]

@@ -3,10 +3,11 @@
 import struct
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL.Image import Image
 
 from lookalike.arrays import Floats, Pixels
@@ -17,6 +18,10 @@ FINGERPRINT_VERSION = 1
 LONG_SIDE = 384
 SKETCH_SIDE = 64
 
+Depth = TypeVar("Depth", np.uint8, np.float32)
+
+_PAPER_LEVELS = 5
+_PAPER_SHARE = 0.4
 _HEADER = struct.Struct("<HHH")  # version, height, width
 
 
@@ -33,8 +38,8 @@ class Fingerprint:
         rgb = np.asarray(picture)
         shrink = min(1, LONG_SIDE / max(picture.size))
         width, height = (max(1, round(side * shrink)) for side in picture.size)
-        luma = _resized(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), width, height)
-        sketch = cv2.cvtColor(_resized(rgb, SKETCH_SIDE, SKETCH_SIDE), cv2.COLOR_RGB2YCrCb)
+        luma = resized(np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8), width, height)
+        sketch = cv2.cvtColor(resized(rgb, SKETCH_SIDE, SKETCH_SIDE), cv2.COLOR_RGB2YCrCb)
         return cls(luma, np.ascontiguousarray(sketch.transpose(2, 0, 1), np.uint8))
 
     def to_bytes(self) -> bytes:
@@ -66,16 +71,32 @@ class Fingerprint:
     def keypoints(self) -> Keypoints:
         return Keypoints.of(self.luma)
 
+    @cached_property
+    def mirrored_keypoints(self) -> Keypoints:
+        return Keypoints.of(self.luma[:, ::-1])
+
+    @cached_property
+    def is_page(self) -> bool:
+        """Whether one grey level fills much of it, as in a document, a screenshot or a chart."""
+        sample = self.luma[::2, ::2].ravel()
+        commonest = np.convolve(np.bincount(sample), np.ones(_PAPER_LEVELS)).max()
+        return bool(commonest > _PAPER_SHARE * sample.size)
+
     def grey(self, width: int, height: int) -> Floats:
         """The brightness, squashed to (height, width)."""
         source = self.sketch[0] if max(width, height) <= SKETCH_SIDE else self.luma
-        return np.asarray(
-            cv2.resize(
-                np.asarray(source, np.float32), (width, height), interpolation=cv2.INTER_AREA
-            ),
-            np.float32,
-        )
+        return resized(source.astype(np.float32), width, height)
+
+    def chroma(self) -> Floats:
+        """(2, 64, 64): Cr and Cb."""
+        return self.sketch[1:].astype(np.float32)
 
 
-def _resized(pixels: cv2.typing.MatLike, width: int, height: int) -> Pixels:
-    return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+def resized(pixels: NDArray[Depth], width: int, height: int) -> NDArray[Depth]:
+    """Averages where it shrinks and interpolates where it enlarges."""
+    # INTER_AREA stops averaging along both axes if either one grows.
+    shrunk = min(width, pixels.shape[1]), min(height, pixels.shape[0])
+    result = cv2.resize(pixels, shrunk, interpolation=cv2.INTER_AREA)
+    if shrunk != (width, height):
+        result = cv2.resize(result, (width, height), interpolation=cv2.INTER_LINEAR)
+    return np.asarray(result, pixels.dtype)

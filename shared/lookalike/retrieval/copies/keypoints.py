@@ -9,7 +9,6 @@ from typing import Self
 
 import cv2
 import numpy as np
-
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Pixels

@@ -1,6 +1,7 @@
 """Where one picture lies on another, and how to make that exact."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,7 +15,9 @@ from lookalike.retrieval.copies.keypoints import Matrix
 CORNERS = np.array([[0.0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]])
 
 _MIN_AREA = 0.03
-_MAX_STRETCH = 1.12
+_MAX_STRETCH = 0.08
+_SEAM_SHARE = 0.5
+_RIM = np.s_[1:-1, 1:-1]  # whatever surrounds a crop bleeds into its outermost pixels
 _STEPS = 5
 _SETTLED = 0.05  # pixels
 
@@ -42,14 +45,60 @@ class Placement:
     @property
     def linear(self) -> Matrix:
         """(2, 2): one inner pixel's sides, in outer pixels."""
-        return self.matrix[:2, :2] / self.inner.size * np.array(self.outer.size)[:, None]
+        return np.diag(self.outer.size) @ (self.matrix[:2, :2] / self.inner.size)
+
+    @property
+    def overhang(self) -> float:
+        """How far the inner picture sticks out of the outer, as a share of the outer's side."""
+        return float(abs((self.matrix @ CORNERS)[:2] - 0.5).max() - 0.5)
+
+    @property
+    def drift(self) -> float:
+        """From the inner picture's centre to the outer's, as a share of the outer's side."""
+        return float(abs((self.matrix @ [0.5, 0.5, 1])[:2] - 0.5).max())
+
+    @property
+    def is_page(self) -> bool:
+        return self.inner.is_page or self.outer.is_page
+
+    def is_whole(self) -> bool:
+        return abs(self.area - 1) < 0.01 and self.overhang < 0.005
+
+    def keeps_shape(self, tolerance: float = 0.03) -> bool:
+        longest, shortest = np.linalg.svd(self.linear, compute_uv=False)
+        rounding = 1 / min(*self.inner.size, *self.outer.size)
+        return bool(longest <= shortest * (1 + tolerance + rounding))
 
     def is_plausible(self) -> bool:
         """A crop keeps its shape; a free affine fit that does not has merely bent to fit."""
-        if not _MIN_AREA < self.area < 2:
-            return False
-        longest, shortest = np.linalg.svd(self.linear, compute_uv=False)
-        return bool(longest < shortest * _MAX_STRETCH)
+        return _MIN_AREA < self.area < 2 and self.keeps_shape(_MAX_STRETCH)
+
+    def is_same_view(self) -> bool:
+        """Whether a camera held by hand could have moved so between two shots."""
+        (a, b, _), (c, d, _), _ = self.matrix.tolist()
+        return bool(min(a, d) > 0.75 and max(abs(b), abs(c)) < 0.3 and self.drift < 0.2)
+
+    def is_camera_shake(self) -> bool:
+        """Whether each frame shows a sliver that the other lacks. No edit does that, but for a
+        turn about the very centre."""
+        pixel = max(0.004, 0.6 / min(self.outer.size))
+        moved = self.overhang > pixel and self.drift > pixel
+        return moved and self.area > 0.85 and self.is_same_view()
+
+    def has_seam(self) -> bool:
+        """Whether the outer picture has an edge along most of the inner one's outline."""
+        width, height = (max(1, round(side / 2.5)) for side in self.shared_size())
+        grow = np.array(
+            [[1 + 2 / width, 0, -1 / width], [0, 1 + 2 / height, -1 / height], [0, 0, 1]]
+        )
+        around = replace(self, matrix=self.matrix @ grow)
+        seen = around.pulled(self.outer.luma.astype(np.float32), width + 2, height + 2)
+        shown = around.covered(width + 2, height + 2)
+        steps: list[bool] = []
+        for turns in range(4):
+            across, within = abs(np.diff(np.rot90(seen, turns)[:3], axis=0))
+            steps.extend((across > 1.5 * within + 4)[np.rot90(shown, turns)[0]])
+        return sum(steps) > _SEAM_SHARE * max(len(steps), min(width, height))
 
     def shared_size(self) -> tuple[float, float]:
         """The inner picture's size at the resolution that both pictures have."""
@@ -84,31 +133,31 @@ class Placement:
         )
         return np.asarray(inside <= 0.5)
 
-    def aligned(self, width: int, height: int) -> tuple[Self, float]:
-        """Refine the matrix at this resolution; also how well the edges then agree, up to 1.
+    def aligned(self, width: int, height: int) -> Self:
+        """With the matrix refined at this resolution.
 
         Gauss-Newton on inner = gain * outer(matrix(x)) + offset (Lucas and Kanade, 1981), with
-        Cauchy weights so that a caption does not pull on the fit.
+        Geman-McClure weights so that a caption does not pull on the fit.
         """
-        target = smoothed(self.inner.grey(width, height))
+        target = smoothed(self.inner.grey(width, height)[_RIM])
         plane = self.outer.grey(*self.outer_size(width, height))
         slope_x, slope_y = slopes(target)
-        across, down = _centres(width) - 0.5, _centres(height)[:, None] - 0.5
-        terms = np.ones((8, height, width), np.float32)
+        across, down = _centres(width)[1:-1] - 0.5, _centres(height)[1:-1, None] - 0.5
+        terms = np.ones((8, *target.shape), np.float32)
         terms[0], terms[1], terms[2] = slope_x * across, slope_x * down, slope_x
         terms[3], terms[4], terms[5] = slope_y * across, slope_y * down, slope_y
         terms[6] = target - target.mean()
         design = terms.reshape(8, -1)
-        covered = self.covered(width, height).ravel().astype(np.float32)
-        placement, tone = self, np.zeros(2, np.float32)
+        covered = self.covered(width, height)[_RIM].ravel().astype(np.float32)
+        placement, tone = self, None
         for _ in range(_STEPS):
-            seen = smoothed(placement.pulled(plane, width, height))
+            seen = smoothed(placement.pulled(plane, width, height)[_RIM])
             difference = (seen - target).ravel()
-            misfit = np.square(difference - tone @ design[6:])
-            typical = 4 * float(np.sqrt(misfit) @ covered / (covered.sum() + 1)) ** 2 + 1
-            weighted = design * (covered / (1 + misfit / typical))
-            step = np.linalg.solve(weighted @ design.T + _DAMPING, weighted @ difference)
-            tone = step[6:].astype(np.float32)
+            misfit = np.square(difference - (_median(difference) if tone is None else tone))
+            typical = 12 * _median(misfit) + 4
+            weighted = design * (covered / np.square(1 + misfit / typical))
+            step = np.linalg.solve(weighted @ design.T + np.eye(8), weighted @ difference)
+            tone = step[6:].astype(np.float32) @ design[6:]
             move = step[:6].reshape(2, 3) / max(0.3, 1 + step[6])
             largest = abs(move).max()
             move *= min(1, 3 / (largest + 1e-9)) / np.array([[width], [height]])
@@ -116,14 +165,24 @@ class Placement:
             placement = replace(placement, matrix=placement.matrix - placement.matrix[:, :2] @ move)
             if largest < _SETTLED:
                 break
-        seen_x, seen_y = slopes(smoothed(placement.pulled(plane, width, height)))
-        energy = (slope_x**2 + slope_y**2 + seen_x**2 + seen_y**2).ravel()
-        shared = 2 * (slope_x * seen_x + slope_y * seen_y).ravel()
-        weight = covered / (energy + 2)
-        return placement, float(shared @ weight / (energy @ weight + 1e-6))
+        return placement
 
+    def edge_agreement(self, side: int) -> float:
+        """The share of their edges that the pictures have in common, at `side` x `side`."""
+        shared, present = self._in_common(side, lambda grey: np.array(slopes(grey)))
+        return shared / (present + 1e-6)
 
-_DAMPING = np.eye(8)
+    def likeness(self, side: int) -> float:
+        """The share of the area that has the same shapes in both; a mere gradient has none."""
+        return self._in_common(side, lambda grey: (grey - cv2.blur(grey, (5, 5)))[None])[0]
+
+    def _in_common(self, side: int, features: Callable[[Floats], Floats]) -> tuple[float, float]:
+        """Means of 2ab and a^2 + b^2, scaled so that a strong feature counts as a clear one."""
+        under = self.pulled(self.outer.grey(*self.outer_size(side, side)), side, side)
+        first, second = (features(smoothed(g[_RIM])) for g in (self.inner.grey(side, side), under))
+        energy = (first**2 + second**2).sum(axis=0)
+        weight = self.covered(side, side)[_RIM] / (energy + 2) / energy.size
+        return 2 * float((first * second * weight).sum()), float((energy * weight).sum())
 
 
 def smoothed(plane: Floats) -> Floats:
@@ -136,6 +195,11 @@ def slopes(plane: Floats) -> tuple[Floats, Floats]:
     across = cv2.Sobel(plane, cv2.CV_32F, 1, 0, ksize=1, scale=0.5)
     down = cv2.Sobel(plane, cv2.CV_32F, 0, 1, ksize=1, scale=0.5)
     return np.asarray(across, np.float32), np.asarray(down, np.float32)
+
+
+def _median(values: Floats) -> float:
+    """np.median spends several times longer on its own checks."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
 def _centres(count: int) -> Floats:

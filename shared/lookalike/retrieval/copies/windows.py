@@ -18,14 +18,17 @@ from lookalike.retrieval.copies.keypoints import Matrix
 
 _SIDE = 32
 _ORDER = 6
-_SHRINK = 0.945  # a window's side is _SHRINK ** step of the picture's
-_MAX_STEP = 26  # of one side: 23%
-_MAX_STEPS = 31  # of both sides together: 17% of the area
-_STOPS_PER_SIDE = 14  # a window moves by this part of its own side
+_SHRINK = 0.93  # a window's side is _SHRINK ** step of the picture's
+_MAX_STEP = 20  # of one side: 23%
+_MAX_STEPS = 24  # of both sides together: 17% of the area
+_STOPS_PER_SIDE = 11  # a window moves by this part of its own side
 
 # Photos are mostly low frequencies, and alike in those; the weights even that out.
 _WEIGHTS = np.hypot(*np.indices((_ORDER, _ORDER))).ravel().astype(np.float32) ** 1.5
 _BRIGHTNESS_WEIGHT = 0.05
+
+_MIN_RELIEF_SCORE = 0.4
+_MAX_SMOOTH_ERROR = 9  # squared grey levels
 
 # (transposed, flipped across, flipped down), the first four keeping the picture's shape.
 _ORIENTATIONS = [(t, x, y) for t in (False, True) for x in (False, True) for y in (False, True)]
@@ -43,20 +46,19 @@ class Outline:
         self._relief = np.asarray(detail / (abs(detail) + 1), np.float32)
         self._windows: dict[int, _Windows] = {}
 
-    def frames_on(self, other: "Outline") -> Iterator[Matrix]:
-        """The orientations in which the two whole frames might be the same picture."""
+    def frame_on(self, other: "Outline") -> Matrix | None:
+        """The orientation in which the two whole frames might be the same picture."""
         relief = other._relief.ravel()
         turned = np.stack([_turned(self._relief, *way) for way in _ORIENTATIONS]).reshape(8, -1)
         # Every pixel has about the same say, so a caption costs no more than its area.
         scores = 2 * turned @ relief / (turned[0] @ turned[0] + relief @ relief + 1e-6)
         best = int(scores.argmax())
-        if scores[best] > 0.4:
-            yield _matrix(best, 0, 0, 1, 1)
-            return
+        if scores[best] > _MIN_RELIEF_SCORE:
+            return _matrix(best, 0, 0, 1, 1)
+        # A smooth picture has no relief, and may be symmetric: prefer the plainest orientation.
         errors = np.square(self._coefficients - other._coefficients[0]).sum(axis=1)
-        best = int((errors + np.arange(8) * 1e-3).argmin())
-        if errors[best] < 9:  # too smooth to have relief
-            yield _matrix(best, 0, 0, 1, 1)
+        best = int(np.argmax(errors < errors.min() * 1.5 + 0.25))
+        return _matrix(best, 0, 0, 1, 1) if errors[best] < _MAX_SMOOTH_ERROR else None
 
     def windows_in(self, other: "Outline") -> Iterator[tuple[float, Matrix]]:
         """The best window of `other` for this picture, lying and standing, each with its error."""
@@ -104,7 +106,7 @@ def _starts(step: int) -> Matrix:
 
 @cache
 def _cosines(step: int) -> Floats:
-    """(order * stops, 32): each cosine of each window along one axis, integrated over each pixel."""
+    """(order * stops, 32): each window's cosines along one axis, integrated over each pixel."""
     edges = np.clip((np.linspace(0, 1, _SIDE + 1) - _starts(step)[:, None]) / _SHRINK**step, 0, 1)
     orders = np.arange(_ORDER)[:, None, None]
     integrals = edges * np.sinc(orders * edges) * np.where(orders, math.sqrt(2), 1)
@@ -132,7 +134,8 @@ def _turned(plane: Floats, transposed: bool, across: bool, down: bool) -> Floats
 
 def _oriented(coefficients: Floats) -> Floats:
     """(6, 6) -> (8, 36). Flipping a picture negates its odd cosines."""
-    return np.repeat(np.stack([coefficients, coefficients.T]).reshape(2, -1), 4, axis=0) * _SIGNS
+    ways: Floats = np.stack([coefficients, coefficients.T]).reshape(2, -1).repeat(4, axis=0)
+    return ways * _SIGNS
 
 
 _SIGNS = np.array(

@@ -1,0 +1,55 @@
+"""Compares the colours of aligned cells, with or without a change of tone."""
+
+import cv2
+import numpy as np
+
+from lookalike.arrays import Floats, Mask
+from lookalike.retrieval.copies.cells import Cells
+
+_MAX_TINT = 10  # levels; more is another colour
+_OUTLIER = 10  # levels
+
+
+def colour_discord(colour: Floats) -> Floats:
+    """(rows, columns): the largest difference in any channel, less what a nearby edge explains."""
+    planes = np.ascontiguousarray(colour.reshape(6, *colour.shape[2:]))
+    spread = np.array(
+        [cv2.morphologyEx(p, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) for p in planes]
+    )
+    # Files keep colour far more coarsely than brightness.
+    slack = spread.reshape(colour.shape).max(axis=0) * np.array([0.05, 0.4, 0.4])[:, None, None]
+    return np.asarray((abs(colour[0] - colour[1]) - slack).max(axis=0), np.float32)
+
+
+def in_one_tone(cells: Cells, confirmed: Mask) -> Floats:
+    """The colours with a change of brightness, contrast, saturation or tint undone."""
+    colour = cells.colour.copy()
+    # Clipped highlights can be reached from the other picture but not mapped back, so try each way.
+    luma = cells.colour[:, 0]
+    curved = [_curved(luma[side], luma[1 - side], confirmed) for side in (0, 1)]
+    errors = abs(np.array(curved) - luma[::-1])
+    source = int(errors[:, cells.covered].mean(axis=1).argmin())
+    colour[source, 0] = curved[source]
+    trusted = confirmed & (errors[source] < _OUTLIER)
+    vivid = int(vividness(cells).argmax())
+    strong, weak = colour[vivid, 1:] - 128, colour[1 - vivid, 1:] - 128
+    saturation = (strong * weak)[:, trusted].sum() / (np.square(strong)[:, trusted].sum() + 1)
+    strong *= max(0, saturation)
+    tint = np.median((weak - strong)[:, confirmed], axis=1).clip(-_MAX_TINT, _MAX_TINT)
+    colour[vivid, 1:] = 128 + strong + tint[:, None, None]
+    return colour
+
+
+def _curved(source: Floats, target: Floats, trusted: Mask) -> Floats:
+    """`source` through the parabola that takes it nearest to `target`, outliers aside."""
+    powers = (source[..., None] / 128 - 1) ** np.arange(3)
+    for _ in range(2):
+        fitted = (powers @ np.linalg.lstsq(powers[trusted], target[trusted])[0]).clip(0, 255)
+        error = abs(fitted - target)
+        trusted = trusted & (error <= np.quantile(error[trusted], 0.8))
+    return np.asarray(fitted, np.float32)
+
+
+def vividness(cells: Cells) -> Floats:
+    """(2,): how far from grey each picture is."""
+    return np.asarray(abs(cells.colour[:, 1:] - 128).mean(axis=(1, 2, 3)), np.float32)
