@@ -1,3 +1,7 @@
+import math
+import secrets
+import time
+
 from pydantic import Field
 
 from lookalike import limits
@@ -62,3 +66,17 @@ class BulkSteps(Answer):
 
 class ReviewSize(Parameters):
     k: int = Field(20, ge=1, le=100)
+
+
+def least_percent(min_confidence: float) -> int:
+    """Suggestions are stored in whole percent."""
+    return math.ceil(round(100 * min_confidence, 6))
+
+
+def new_step() -> str:
+    """A bulk step's id begins with its time, so that nothing else need be stored about it."""
+    return f"{int(time.time())}-{secrets.token_hex(4)}"
+
+
+def bulk_step(step: str, images: int) -> BulkStep:
+    return BulkStep(step=step, created=int(step.partition("-")[0]), images=images)

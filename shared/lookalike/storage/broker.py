@@ -15,6 +15,7 @@ from celery import Celery
 from kombu.exceptions import KombuError
 
 from lookalike.errors import LookalikeError, Unavailable, error_for
+from lookalike.schemas.questions import Question
 from lookalike.schemas.service import Role, Worker
 from lookalike.storage.connection import Connection
 from lookalike.storage.objects import spooled
@@ -52,12 +53,14 @@ class Broker:
             if self.workers(role):  # or the messages would pile up
                 self._send(role)
 
-    def ask(self, question: str, uid: str, body: str, image: BinaryIO | None = None) -> bytes:
+    def ask(
+        self, question: Question, collection: str, body: str, image: BinaryIO | None = None
+    ) -> bytes:
         """Have a searcher answer. A question changes nothing, so it is safe to send again."""
         searchers = self._searchers()
         reply_to, deadline = secrets.token_hex(16), time.monotonic() + _ANSWER_SECONDS
         with self._lend(image) as image_id:
-            arguments = (reply_to, question, uid, body, image_id)
+            arguments = (reply_to, question, collection, body, image_id)
             self._send("searcher", *arguments)
             while not (reply := self._redis.call("BLPOP", f"reply:{reply_to}", 1)):
                 if time.monotonic() > deadline:

@@ -56,6 +56,10 @@ class Database(Connection):
             arguments += (len(command), *command)
         return bool(self.call("EVAL", _COMMIT, 0, *arguments))
 
+    def check_writable(self) -> None:
+        """Fails as a write would when memory or disk is full, and writes nothing."""
+        self.call("EVAL", _COMMIT, 0, 0)
+
     def claim_format(self) -> None:
         found = self.call("GET", "format")
         if found is None:

@@ -11,7 +11,6 @@ from lookalike.errors import BadInput, Unavailable
 from lookalike.records import ImageRecord
 from lookalike.schemas.images import Edit
 from lookalike.storage.collection import Collection, Write
-from lookalike.storage.database import Transaction
 from lookalike.storage.tasks import TaskItem, TaskRecord, note_failure, stage_task
 from lookalike.tags import distinct, without
 
@@ -195,15 +194,6 @@ def fail(collection: Collection, row: int, cause: str) -> None:
         collection.extraction.finish(write, collection.reference(row))
         if collection.commit(write):
             return
-
-
-def abandon(collection: Collection, rows: Sequence[int]) -> None:
-    """Collect thumbnails that were written while their collection was being deleted."""
-    transaction = Transaction()
-    for row in rows:
-        collection.extraction.finish(transaction, collection.reference(row))
-        collection.trash.add(transaction, collection.reference(row))
-    collection.database.commit(transaction)
 
 
 def delete(collection: Collection, rows: Sequence[int]) -> int:

@@ -68,12 +68,15 @@ class WorkQueue:
         """Put work whose worker has gone quiet back at the front of the line."""
         return int(self._database.call("EVAL", _REQUEUE, 2, self._waiting, self._leased))
 
-    def begin_attempt(self, member: str) -> int:
-        """Count an attempt that may kill its worker, and return its number."""
-        return int(self._database.call("HINCRBY", self._attempts, member, 1))
+    def attempts(self, member: str) -> int:
+        return int(self._database.call("HGET", self._attempts, member) or 0)
 
-    def forgive_attempts(self, member: str) -> None:
-        self._database.call("HDEL", self._attempts, member)
+    def set_attempts(self, member: str, count: int) -> None:
+        """Set, not incremented, so that sending it again after an outage counts nothing twice."""
+        if count:
+            self._database.call("HSET", self._attempts, member, count)
+        else:
+            self._database.call("HDEL", self._attempts, member)
 
     def waiting(self) -> int:
         return int(self._database.call("ZCARD", self._waiting))

@@ -105,6 +105,15 @@ class Tasks:
         ids = self._database.call("LRANGE", collection.key("tasks"), 0, count - 1)
         return self.find([task_id.decode() for task_id in ids])
 
+    def active(self, collection: Collection) -> list[TaskRecord]:
+        queued = collection.extraction.members() if collection.counts().pending else set()
+        return [
+            task
+            for task in self.recent(collection)
+            if any(collection.reference(item.row) in queued for item in task.items)
+            or (task.kind != "upload" and task.state in ("queued", "running"))
+        ]
+
     def open_jobs(self) -> list[TaskRecord]:
         return self.find(list(self._jobs.members()))
 

@@ -90,10 +90,14 @@ class Vectors:
         }
 
     def put_names(self, vectors: Mapping[str, Floats]) -> None:
-        commands: list[Command] = [
-            ("HSET", self._key("names"), text, encode(vector)) for text, vector in vectors.items()
-        ]
-        _write_under(self.collection, [self.spec.identity], commands)
+        while True:
+            write = Write()
+            for text, vector in vectors.items():
+                write.do("HSET", self._key("names"), text, encode(vector))
+            self.collection.use_identities(write, [self.spec.identity])
+            self.collection.count(write, vocabulary=1)
+            if self.collection.commit(write):
+                return
 
     def _key(self, part: str) -> str:
         return self.collection.key(f"{part}:{self.spec.identity}")
@@ -156,13 +160,5 @@ def keep_only(collection: Collection, identities: set[str]) -> None:
             kept = " ".join(name for name in known if name in identities)
             write.do("HSET", collection.key("state"), "identities", kept)
             collection.count(write, generation=1)
-        if collection.commit(write):
-            return
-
-
-def _write_under(collection: Collection, identities: list[str], commands: list[Command]) -> None:
-    while True:
-        write = Write(commands=list(commands))
-        collection.use_identities(write, identities)
         if collection.commit(write):
             return

@@ -1,0 +1,25 @@
+import os
+
+from lookalike.settings import Settings
+from lookalike.storage import Store
+from lookalike.workers import process
+from lookalike.workers.descriptors import Descriptors
+from lookalike.workers.lanes import Lanes
+from lookalike.workers.patience import every
+from lookalike_clusterer import schedule
+from lookalike_clusterer.runner import JobRunner
+
+
+def start(settings: Settings, store: Store) -> process.Handler:
+    os.nice(10)  # queries come first
+    descriptors = Descriptors(settings, threads=1)
+    lanes = Lanes(store.jobs, JobRunner(store, descriptors).run, batch=1)
+    lanes.start(2)  # so that a refit need not wait for a long job
+    every(settings.refit_seconds, lambda: schedule.refits(store))
+    every(3_600, lambda: schedule.extractions(store, descriptors))
+    every(1, lambda: schedule.empty_trash(store))
+    return lanes.wake
+
+
+if __name__ == "__main__":
+    process.run("clusterer", start)

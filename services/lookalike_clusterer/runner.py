@@ -1,0 +1,75 @@
+"""Takes a job from the queue to its end."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+
+from lookalike.errors import LookalikeError, Unavailable
+from lookalike.schemas.tasks import TaskKind
+from lookalike.storage import Store
+from lookalike.storage.queues import MAX_ATTEMPTS
+from lookalike.storage.tasks import TaskRecord
+from lookalike.workers.descriptors import Descriptors
+from lookalike.workers.patience import patiently
+from lookalike_clusterer.duplicates import find
+from lookalike_clusterer.job import Job
+from lookalike_clusterer.refit import extract_missing, refit
+from lookalike_clusterer.suggest import embed_vocabulary, suggest
+
+log = logging.getLogger(__name__)
+
+_JOBS: dict[TaskKind, Callable[..., None]] = {
+    "recluster": refit,
+    "extract": extract_missing,
+    "vocabulary": embed_vocabulary,
+    "suggest": suggest,
+    "duplicates": find,
+}
+
+
+class JobRunner:
+    def __init__(self, store: Store, descriptors: Descriptors) -> None:
+        self._store = store
+        self._descriptors = descriptors
+        # Jobs of a kind take turns, so that the refit asked for last is the one that stays.
+        self._turns: defaultdict[TaskKind, threading.Lock] = defaultdict(threading.Lock)
+
+    def run(self, members: list[str]) -> None:
+        for member in members:
+            if tasks := self._store.tasks.find([member]):
+                with self._turns[tasks[0].kind]:
+                    self._attempt(tasks[0])
+            else:  # it expired while no clusterer ran
+                self._store.jobs.drop(member)
+
+    def _attempt(self, task: TaskRecord) -> None:
+        attempts = self._store.jobs.attempts(task.id)
+        patiently(lambda: self._store.jobs.set_attempts(task.id, attempts + 1))
+        if attempts < MAX_ATTEMPTS:
+            task.error = patiently(lambda: self._outcome(task))
+        else:
+            task.error = f"Its worker died {attempts} times while running it. Is memory short?"
+        if task.error:
+            task.state = "failed"
+        else:
+            task.state, task.finished = "done", task.total
+        patiently(lambda: self._store.tasks.save(task))
+        self._store.broker.count(f"jobs_{task.state}")
+        log.info("job ended", extra={"task": task.id, "kind": task.kind, "cause": task.error})
+
+    def _outcome(self, task: TaskRecord) -> str | None:
+        """The cause of its failure, if it fails."""
+        try:
+            collection = self._store.collections.by_uid(task.uid)
+            job = Job(task, collection, self._store, self._descriptors)
+            job.report(0, task.total)
+            _JOBS[task.kind](job, **task.options)
+        except Unavailable:
+            raise
+        except LookalikeError as error:
+            return str(error)
+        except Exception as error:
+            log.exception("a job failed", extra={"task": task.id})
+            return f"The job failed: {error!r}"
+        return None

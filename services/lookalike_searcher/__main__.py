@@ -1,0 +1,22 @@
+import gc
+
+from lookalike.settings import Settings
+from lookalike.storage import Store
+from lookalike.workers import process
+from lookalike.workers.descriptors import Descriptors, cores
+from lookalike.workers.patience import every, patiently
+from lookalike_searcher.searcher import Searcher
+
+
+def start(settings: Settings, store: Store) -> process.Handler:
+    searcher = Searcher(store, Descriptors(settings, threads=cores(settings)))
+    gc.disable()  # each pass would walk the whole catalog as it loads
+    patiently(searcher.warm_up)
+    gc.freeze()
+    gc.enable()
+    every(1, searcher.keep_up)
+    return searcher.handle
+
+
+if __name__ == "__main__":
+    process.run("searcher", start)

@@ -1,0 +1,142 @@
+"""One query, from its target to an annotated page of results."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from itertools import islice
+from typing import BinaryIO
+
+import numpy as np
+from PIL.Image import Image
+
+from lookalike.arrays import Floats, Mask, Rows
+from lookalike.descriptors import Spec
+from lookalike.mirror.catalog import Catalog, as_rows
+from lookalike.mirror.collection import Mirror
+from lookalike.mirror.fingerprints import Fingerprints
+from lookalike.mirror.space import Space
+from lookalike.records import ImageRecord
+from lookalike.retrieval.copies import SHORTLIST, Match, find_copies
+from lookalike.retrieval.paging import Grouping, Hit, page, ranking
+from lookalike.schemas.images import Annotation
+from lookalike.schemas.search import Annotate, Copy, Query, Result, Results
+from lookalike.tagging import adaptive_threshold
+from lookalike.tags import tag_key
+from lookalike_searcher.target import Target, resolve
+
+_MOST_COPIES = 1_000
+
+
+def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Fingerprints) -> Results:
+    spec = mirror.descriptors.choose(mirror.collection, query.descriptor)
+    target = resolve(mirror, spec, query, upload)
+    space = mirror.space(spec, current=query.strategy == "nearest-cluster")
+    hits = _ranking(mirror.catalog, space, query, target)
+    copies: dict[int, Copy] = {}
+    if query.copies and target.picture:
+        verified, copies = _verify(mirror, target.picture, hits, prints)
+        hits = iter(verified)
+    distances = dict(page(hits, query.offset, query.k))
+    records = mirror.collection.records(distances)
+    return Results(
+        results=[
+            Result(
+                **record.public_fields(),
+                score=_score(distances[row], spec, query),
+                match=copies.get(row),
+            )
+            for row, record in records.items()
+        ],
+        annotations=_annotations(mirror, spec, query, target, list(records.values())),
+        unindexed=len(mirror.catalog.ready) - len(space.index),
+    )
+
+
+def _ranking(catalog: Catalog, space: Space, query: Query, target: Target) -> Iterator[Hit]:
+    def nearest(depth: int, allowed: Mask | None) -> tuple[Rows, Floats]:
+        return space.index.search(
+            target.vector, depth, metric=query.metric, strategy=query.strategy, allowed=allowed
+        )
+
+    return ranking(nearest, _allowed(catalog, query), target.named_rows, _grouping(catalog, query))
+
+
+def _allowed(catalog: Catalog, query: Query) -> Mask | None:
+    if not (query.tags or query.without_tags or query.where or query.group_by):
+        return None
+    rows = catalog.ready
+    for tag in query.tags:
+        rows = rows & catalog.with_tag(tag)
+    for name, wanted in query.where.items():
+        rows = rows & catalog.with_value(name, wanted if isinstance(wanted, list) else [wanted])
+    for tag in query.without_tags:
+        rows = rows - catalog.with_tag(tag)
+    return catalog.mask(rows)
+
+
+def _grouping(catalog: Catalog, query: Query) -> Grouping | None:
+    if query.group_by is None:
+        return None
+    group_of = partial(catalog.attribute_of, name=query.group_by)
+
+    def mates_of(row: int) -> Rows:
+        return as_rows(group.rows) if (group := group_of(row)) else np.array([row])
+
+    # Leaving groups out could empty the nearest cluster, and so let the search into the next.
+    return Grouping(group_of, None if query.strategy == "nearest-cluster" else mates_of)
+
+
+def _verify(
+    mirror: Mirror, picture: Image, hits: Iterator[Hit], prints: Fingerprints
+) -> tuple[list[Hit], dict[int, Copy]]:
+    """Check one shortlist, and the next for as long as most of the last were copies."""
+    distances: dict[int, float] = {}
+    matches: dict[int, Match] = {}
+    while len(matches) < _MOST_COPIES and (shortlist := dict(islice(hits, SHORTLIST))):
+        found = find_copies(picture, list(shortlist), partial(prints.get, mirror.collection.uid))
+        distances |= shortlist
+        matches.update(found)
+        if 2 * len(found) < SHORTLIST:
+            break
+    records = mirror.collection.records(matches)
+    original = max(records, key=lambda row: _fullness(matches[row], records[row]), default=None)
+    copies = {row: Copy(**asdict(matches[row]), likely_original=row == original) for row in records}
+    return sorted(((row, distances[row]) for row in copies), key=lambda hit: hit[::-1]), copies
+
+
+def _fullness(match: Match, record: ImageRecord) -> tuple[float, int, int]:
+    """How much of the scene a copy shows, next to the query; then in what detail."""
+
+    def area(box: tuple[float, float, float, float]) -> float:
+        return max((box[2] - box[0]) * (box[3] - box[1]), 1e-6)
+
+    scene = round(float(np.log(area(match.query_region) / area(match.region))), 1)
+    return scene, record.width * record.height, record.size
+
+
+def _score(distance: float, spec: Spec, query: Query) -> float:
+    if spec.reads_text and query.metric == "euclidean":
+        return round(1 - distance**2 / 2, 6)  # the cosine, for unit vectors
+    return round(1 / (1 + distance), 6)
+
+
+def _annotations(
+    mirror: Mirror, spec: Spec, query: Query, target: Target, results: list[ImageRecord]
+) -> list[Annotation]:
+    if query.annotate is False:
+        return []
+    wanted = Annotate() if query.annotate is True else query.annotate
+    skip = frozenset(map(tag_key, target.subject.rejected if target.subject else ()))
+    if wanted.method == "adaptive-threshold":
+        retrieved = [[tag_key(tag) for tag in record.tags] for record in results]
+        found = adaptive_threshold.annotate(retrieved, top=wanted.top, skip=skip)
+    else:
+        appearance = target.appearance
+        if appearance is None:  # words have no look, so the best picture of them stands in
+            if not results:
+                return []
+            appearance = mirror.space(spec).index.vectors(np.array([results[0].row]))[0]
+        found = mirror.annotator(spec).annotate(
+            appearance, top=wanted.top, skip=skip, leave_out=target.named_rows
+        )
+    return [Annotation(tag=mirror.spelling(key), confidence=round(p, 4)) for key, p in found]

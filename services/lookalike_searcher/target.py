@@ -1,0 +1,91 @@
+"""What a query is looking for, as vectors."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from typing import BinaryIO
+
+import numpy as np
+from PIL.Image import Image
+
+from lookalike import imaging
+from lookalike.arrays import Floats
+from lookalike.descriptors import Spec
+from lookalike.errors import BadInput, Conflict
+from lookalike.mirror.collection import Mirror
+from lookalike.records import ImageRecord
+from lookalike.retrieval.feedback import refine
+from lookalike.retrieval.words import mix
+from lookalike.schemas.search import Query
+from lookalike.storage.vectors import Vectors
+
+_SIDE = 224
+_COPY_SIDE = 384
+_LARGEST_SIDE = 4_096
+
+
+@dataclass(frozen=True)
+class Target:
+    vector: Floats
+    appearance: Floats | None  # of its pictures alone; None if it is only words
+    picture: Image | None
+    named_rows: list[int]  # like and unlike
+    subject: ImageRecord | None  # the stored image that the query is, if it is one
+
+
+def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -> Target:
+    if not (upload or query.like or query.text):
+        raise BadInput("A query needs an image, text, or the id of an image in `like`.")
+    words = mirror.descriptors.describe_texts(spec, [query.text])[0] if query.text else None
+    named = mirror.collection.require([*query.like, *query.unlike])
+    stored = _stored_vectors(Vectors(mirror.collection, spec), named)
+    positives, negatives = stored[: len(query.like)], stored[len(query.like) :]
+
+    picture, subject = None, named[0] if len(query.like) == 1 else None
+    if upload:
+        picture = _picture(upload, query)
+        positives = np.vstack([mirror.descriptors[spec].describe(picture), positives])
+        subject = _stored_twin(mirror, upload) if query.annotate else None
+    elif query.crop or query.copies:
+        if not query.like:
+            raise BadInput("`crop` and `copies` need a query image, uploaded or first in `like`.")
+        with mirror.collection.original(named[0].row) as original:
+            picture = _picture(original, query)
+        if query.crop:
+            positives[0] = mirror.descriptors[spec].describe(picture)
+
+    if words is not None:
+        vector = mix(words, positives, negatives)
+    else:
+        vector = refine(positives, negatives, unit=spec.reads_text)
+    appearance = refine(positives, negatives[:0], unit=spec.reads_text) if len(positives) else None
+    return Target(vector, appearance, picture, [record.row for record in named], subject)
+
+
+def _stored_vectors(vectors: Vectors, records: list[ImageRecord]) -> Floats:
+    stored = vectors.fetch(np.array([record.row for record in records], np.int64))
+    for record, vector in zip(records, stored, strict=True):
+        if np.isnan(vector[0]):
+            raise Conflict(f"The image {record.id} has no {vectors.spec.name} vector yet.")
+    return stored.astype(np.float32)
+
+
+def _stored_twin(mirror: Mirror, upload: BinaryIO) -> ImageRecord | None:
+    upload.seek(0)
+    image_id = hashlib.file_digest(upload, "sha256").hexdigest()  # type: ignore[call-overload]
+    return mirror.collection.find([image_id]).get(image_id)
+
+
+def _picture(source: BinaryIO, query: Query) -> Image:
+    """Decoded at a scale that leaves enough pixels in the crop."""
+    side = _COPY_SIDE if query.copies else _SIDE
+    if not query.crop:
+        return imaging.decode(source, side).pixels
+    left, top, right, bottom = query.crop
+    share = max(min(right - left, bottom - top), side / _LARGEST_SIDE)
+    pixels = imaging.decode(source, math.ceil(side / share)).pixels
+    width, height = pixels.size
+    box = (round(left * width), round(top * height), round(right * width), round(bottom * height))
+    if box[0] == box[2] or box[1] == box[3]:
+        raise BadInput("The crop is empty: it is less than one pixel wide or high.")
+    return pixels.crop(box)

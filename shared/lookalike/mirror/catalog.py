@@ -1,0 +1,164 @@
+"""Which images have which tags, attributes and suggestions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from pyroaring import BitMap
+
+from lookalike.arrays import Mask, Rows
+from lookalike.records import ImageRecord
+from lookalike.schemas.base import Value
+from lookalike.tags import tag_key
+
+Kind = Literal["taught", "bulk", "rejected", "suggested", "attribute"]
+Term = tuple[Kind, str, str | int]  # a spelling or name, then a step, a percentage or a value
+
+HELD: tuple[Kind, ...] = ("taught", "bulk")
+
+
+@dataclass(slots=True, eq=False)
+class Posting:
+    kind: Kind
+    text: str
+    detail: str | int
+    key: str
+    rows: BitMap = field(default_factory=BitMap)
+
+
+def value_text(value: Value) -> str:
+    """Attributes match as text, since a label sheet cannot tell 2017 from "2017"."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def as_rows(bitmap: BitMap) -> Rows:
+    return np.frombuffer(bitmap.to_array(), np.uint32).astype(np.int64)
+
+
+def union(postings: Iterable[Posting]) -> BitMap:
+    return BitMap.union(BitMap(), *(posting.rows for posting in postings))
+
+
+def _terms(record: ImageRecord) -> Iterator[Term]:
+    yield from (("taught", tag, "") for tag in record.tags)
+    yield from (("bulk", tag, step) for tag, step in record.bulk)
+    yield from (("rejected", tag, "") for tag in record.rejected)
+    yield from (("attribute", name, value_text(value)) for name, value in record.attributes)
+    if record.suggested:
+        still_open = dict(record.open_suggestions)
+        # Settled ones are listed at -1, so that a rename reaches them and no listing does.
+        yield from (("suggested", tag, still_open.get(tag, -1)) for tag, _ in record.suggested)
+
+
+class Catalog:
+    """Postings include images that are not ready yet; intersect with `ready` to leave them out."""
+
+    def __init__(self) -> None:
+        self.ready = BitMap()
+        self.tagged = BitMap()
+        self.examples = BitMap()  # ready, with a tag that a person gave or rejected
+        self.example_mask: Mask = np.zeros(0, np.bool_)
+        self.taught_counts: Counter[str] = Counter()
+        self.vocabulary_version = 0
+        self._postings: dict[Term, Posting] = {}
+        self._by_key: defaultdict[str, set[Posting]] = defaultdict(set)
+        self._by_row: list[tuple[Posting, ...]] = []
+
+    def put(self, record: ImageRecord) -> None:
+        row = record.row
+        if row >= len(self._by_row):
+            extra = row + 1 + row // 4 - len(self._by_row)
+            self._by_row += [()] * extra
+            self.example_mask = np.pad(self.example_mask, (0, extra))
+        # New postings are made before old ones go, so that an edit keeps the vocabulary as it is.
+        postings = tuple(self._postings.get(term) or self._open(term) for term in _terms(record))
+        if self._by_row[row] or row in self.ready:
+            self.remove(row, keep=postings)
+        self._by_row[row] = postings
+        for posting in postings:
+            posting.rows.add(row)
+        if record.tags or record.bulk:
+            self.tagged.add(row)
+        if record.ready:
+            self.ready.add(row)
+            if record.tags or record.rejected:
+                self.examples.add(row)
+                self.example_mask[row] = True
+                for key in self.keys_of(row, "taught"):
+                    self.taught_counts[key] += 1
+
+    def remove(self, row: int, keep: tuple[Posting, ...] = ()) -> None:
+        if row >= len(self._by_row):
+            return
+        if row in self.examples:
+            self.taught_counts.subtract(self.keys_of(row, "taught"))
+        for posting in self._by_row[row]:
+            posting.rows.discard(row)
+            if not posting.rows and posting not in keep:
+                self._close(posting)
+        self._by_row[row] = ()
+        self.example_mask[row] = False
+        for bitmap in (self.ready, self.tagged, self.examples):
+            bitmap.discard(row)
+
+    def keys_of(self, row: int, *kinds: Kind) -> list[str]:
+        return [posting.key for posting in self._by_row[row] if posting.kind in kinds]
+
+    def attribute_of(self, row: int, name: str) -> Posting | None:
+        """The images that share this one's value of an attribute."""
+        return next(
+            (it for it in self._by_row[row] if it.kind == "attribute" and it.text == name), None
+        )
+
+    def with_value(self, name: str, values: Iterable[Value]) -> BitMap:
+        found = (self._postings.get(("attribute", name, value_text(value))) for value in values)
+        return union(filter(None, found))
+
+    def with_tag(self, tag: str) -> BitMap:
+        return union(self.postings(tag_key(tag), *HELD))
+
+    def postings(self, key: str | None, *kinds: Kind) -> list[Posting]:
+        """Of one tag, or with None of all."""
+        groups = self._by_key.values() if key is None else [self._by_key.get(key, set())]
+        return [posting for group in groups for posting in group if posting.kind in kinds]
+
+    def keys_in_use(self) -> set[str]:
+        return {posting.key for posting in self.postings(None, *HELD)}
+
+    def spelling(self, key: str) -> str:
+        """The most used one."""
+        uses: Counter[str] = Counter()
+        for posting in self._by_key.get(key, ()):
+            uses[posting.text] += len(posting.rows) if posting.kind in HELD else 0
+        return min(uses, key=lambda text: (-uses[text], text), default=key)
+
+    def mask(self, bitmap: BitMap) -> Mask:
+        mask = np.zeros(len(self._by_row), np.bool_)
+        if 2 * len(bitmap) > len(mask):  # most rows: it is quicker to clear the others
+            mask[:] = True
+            mask[as_rows(bitmap.flip(0, len(mask)))] = False
+        else:
+            mask[as_rows(bitmap)] = True
+        return mask
+
+    def _open(self, term: Term) -> Posting:
+        kind, text, _ = term
+        posting = self._postings[term] = Posting(
+            *term, key="" if kind == "attribute" else tag_key(text)
+        )
+        if kind != "attribute":
+            self._by_key[posting.key].add(posting)
+        self.vocabulary_version += kind in HELD
+        return posting
+
+    def _close(self, posting: Posting) -> None:
+        del self._postings[posting.kind, posting.text, posting.detail]
+        if posting.kind != "attribute":
+            self._by_key[posting.key].remove(posting)
+            if not self._by_key[posting.key]:
+                del self._by_key[posting.key]
+        self.vocabulary_version += posting.kind in HELD

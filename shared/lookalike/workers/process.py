@@ -1,0 +1,64 @@
+"""The life of a worker process. It is stopped as it would crash: all that matters is stored."""
+
+import logging
+import os
+import secrets
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import suppress
+
+from lookalike.errors import LookalikeError, Unavailable
+from lookalike.logs import log_as_json
+from lookalike.schemas.service import Role, Worker
+from lookalike.settings import Settings
+from lookalike.storage import Store
+from lookalike.storage.broker import QUEUES
+from lookalike.workers.patience import every, patiently
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[..., None]
+
+
+def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
+    """`start` sets the worker up, and returns what handles its Celery messages."""
+    log_as_json()
+    settings = Settings()
+    store = Store.connect(settings)
+    me = Worker(
+        id=secrets.token_hex(6),
+        role=role,
+        host=socket.gethostname(),
+        pid=os.getpid(),
+        descriptors=settings.descriptors,
+    )
+
+    def stop(*_: object) -> None:
+        with suppress(Unavailable):
+            store.broker.retire(me)
+        os._exit(0)
+
+    signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGINT, stop)
+    try:
+        patiently(lambda: store.open(settings.descriptors))
+        handle = start(settings, store)
+    except LookalikeError as error:
+        raise SystemExit(str(error)) from error
+
+    celery = store.broker.celery
+    celery.task(handle, name=QUEUES[role])
+    # The solo pool: forking breaks the model runtime, and the other pools exit when Redis does.
+    consumer = celery.WorkController(
+        pool_cls="solo",
+        concurrency=1,
+        queues=[QUEUES[role]],
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    )
+    every(1, lambda: store.broker.announce(me))
+    log.info("ready", extra={"role": role})
+    consumer.start()
+    raise SystemExit(1)
