@@ -1,0 +1,33 @@
+from contextlib import suppress
+
+from lookalike.errors import NotFound
+from lookalike.schemas.tasks import Task, TaskFilter, Tasks, TaskSummary
+from lookalike.storage.collection import Collection
+from lookalike.storage.tasks import progress
+from lookalike_gateway.access import caller
+from lookalike_gateway.context import store
+from lookalike_gateway.routing import Api
+
+api = Api("tasks")
+
+
+@api.route("GET /tasks/<task_id>")
+def get_task(task_id: str) -> Task:
+    """Get a task's progress, and the outcome of each file"""
+    task, collection = store().tasks.get(task_id), None
+    caller().require(task.collection)
+    with suppress(NotFound):
+        collection = store().collections.by_uid(task.uid)
+    return progress(task, collection)
+
+
+@api.route("GET /collections/<collection>/tasks")
+def list_tasks(collection: Collection, asked: TaskFilter) -> Tasks:
+    """List recent tasks, newest first
+
+    The last 50, or with `active` all those of the last 1,000 that have not ended.
+    """
+    records = (
+        store().tasks.active(collection) if asked.active else store().tasks.recent(collection, 50)
+    )
+    return Tasks(tasks=[TaskSummary(**dict(progress(task, collection))) for task in records])

@@ -1,0 +1,40 @@
+"""What every request works with."""
+
+from functools import cached_property
+from typing import BinaryIO
+
+from flask import current_app
+from pydantic import BaseModel
+
+from lookalike.schemas.questions import Question
+from lookalike.settings import Settings
+from lookalike.storage import Store
+from lookalike.storage.collection import Collection
+
+
+class Gateway:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._store = Store.connect(settings)
+
+    @cached_property
+    def store(self) -> Store:
+        """Opened on first use, so that the gateway starts, and says 503, while a store is down."""
+        self._store.open(self.settings.descriptors)
+        return self._store
+
+
+def gateway() -> Gateway:
+    found: Gateway = current_app.extensions["lookalike"]
+    return found
+
+
+def store() -> Store:
+    return gateway().store
+
+
+def ask(
+    question: Question, collection: Collection, body: BaseModel, image: BinaryIO | None = None
+) -> bytes:
+    """A searcher's answer, as JSON."""
+    return store().broker.ask(question, collection.name, body.model_dump_json(), image)

@@ -1,0 +1,77 @@
+"""The state of the service, and what is wrong with it in plain words."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from lookalike.errors import Unavailable
+from lookalike.schemas.collections import CollectionInfo
+from lookalike.schemas.service import Role, Status
+from lookalike.storage.collection import Collection
+from lookalike.storage.vectors import Refit
+from lookalike_gateway.access import Caller
+from lookalike_gateway.context import gateway, store
+
+_WITHOUT: dict[Role, str] = {
+    "extractor": "No extractor is running, so uploads wait and do not become searchable.",
+    "searcher": "No searcher is running, so searches and listings fail.",
+    "clusterer": "No clusterer is running, so refits, suggestions and other jobs wait.",
+}
+
+
+def describe_collection(collection: Collection) -> CollectionInfo:
+    counts = collection.counts()
+    return CollectionInfo(
+        name=collection.name,
+        descriptors=collection.descriptors,
+        images=counts.images,
+        pending=counts.pending,
+        last_refit=Refit.last(collection).at,
+    )
+
+
+def obstacles() -> list[str]:
+    """What keeps uploads or searches from being served."""
+    return _failures(
+        lambda: store().database.check_writable(),
+        lambda: store().objects.ping(),
+        lambda: _require_worker("extractor"),
+        lambda: _require_worker("searcher"),
+    )
+
+
+def status(asking: Caller) -> Status:
+    report = Status(
+        problems=obstacles() + _failures(lambda: _require_worker("clusterer"), require_room),
+        descriptors=gateway().settings.descriptors,
+        collections=[],
+        queued_images=0,
+        queued_jobs=0,
+        workers=[],
+    )
+    report.problems = list(dict.fromkeys(report.problems))
+    with suppress(Unavailable):  # it is among the problems
+        visible = [it for it in store().collections.all() if asking.may_see(it.name)]
+        report.collections = [describe_collection(collection) for collection in visible]
+        report.queued_images, report.queued_jobs = store().extraction.depth(), store().jobs.depth()
+        report.workers = sorted(store().broker.workers(), key=lambda it: (it.role, it.id))
+    return report
+
+
+def require_room() -> None:
+    if (waiting := store().extraction.backlog()) >= gateway().settings.max_backlog:
+        raise Unavailable(f"{waiting} images wait for extraction. Uploads resume as they drain.")
+
+
+def _require_worker(role: Role) -> None:
+    if not store().broker.workers(role):
+        raise Unavailable(_WITHOUT[role])
+
+
+def _failures(*checks: Callable[[], None]) -> list[str]:
+    found: dict[str, None] = {}
+    for check in checks:
+        try:
+            check()
+        except Unavailable as error:
+            found[str(error)] = None
+    return list(found)

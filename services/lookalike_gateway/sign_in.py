@@ -1,0 +1,57 @@
+"""Sessions for browsers, from the printed link or from a key."""
+
+import secrets
+
+from flask import Blueprint, Response, make_response, redirect, render_template, request, session
+from werkzeug.wrappers import Response as Redirect
+
+from lookalike.errors import Unauthorized
+from lookalike.sign_in_link import check_token
+from lookalike_gateway import access
+from lookalike_gateway.context import gateway
+from lookalike_gateway.problems import problem
+
+blueprint = Blueprint("sign_in", __name__)
+
+
+@blueprint.get("/sign-in")
+@access.needs("open")
+def by_link() -> Redirect:
+    check_token(gateway().settings.required("api_key"), request.args.get("token", ""))
+    return _begin_session(access.OWNER)
+
+
+@blueprint.post("/sign-in")
+@access.needs("open")
+def by_key() -> Redirect:
+    request.max_content_length = 4_096
+    credential = access.credential(request.form.get("key", "").strip())
+    access.identify(credential)
+    access.require_same_origin()
+    return _begin_session(credential)
+
+
+@blueprint.post("/sign-out")
+@access.needs("read")
+def sign_out() -> Redirect:
+    session.clear()
+    return redirect("/", 303)
+
+
+@blueprint.app_errorhandler(Unauthorized)
+def ask_to_sign_in(error: Unauthorized) -> Response:
+    if request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
+        return problem(error.status, str(error))
+    # Static files are closed too, so this page brings its own style.
+    nonce, cause = secrets.token_urlsafe(12), error if request.blueprint == "sign_in" else None
+    response = make_response(render_template("sign_in.html", nonce=nonce, cause=cause), 401)
+    response.headers["Content-Security-Policy"] = (
+        f"default-src 'none'; style-src 'nonce-{nonce}'; img-src data:; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    )
+    return response
+
+
+def _begin_session(credential: str) -> Redirect:
+    session["key"], session.permanent = credential, True
+    return redirect("/", 303)
