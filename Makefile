@@ -1,0 +1,61 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+
+.PHONY: run test lint bench faults recluster up down lock
+
+run: .venv/installed
+	@exec $(BIN)/lookalike up $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/lookalike prepare
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# DATA is a folder of data sets, as docs/performance.md describes it.
+bench: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data $(DATA)) $(ARGS)
+
+faults: .venv/installed-dev
+	$(BIN)/python -m tests.faults $(ARGS)
+
+recluster:
+	@if test -f .env && test -n "$$(docker compose ps --quiet gateway 2>/dev/null)"; \
+	then docker compose exec -T gateway lookalike recluster $(ARGS); \
+	else $(MAKE) --silent .venv/installed && $(BIN)/lookalike recluster $(ARGS); fi
+
+up: .env
+	docker compose up --detach --build --wait
+	@docker compose exec -T gateway lookalike link
+
+down: .env
+	docker compose down
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
+		pyproject.toml --output-file requirements.lock
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
+		--group dev --constraints requirements.lock --output-file requirements-dev.lock
+
+.env:
+	@umask 077; for name in LOOKALIKE_API_KEY REDIS_PASSWORD S3_ACCESS_KEY S3_SECRET_KEY; do \
+		echo "$$name=$$(od -An -N20 -tx1 /dev/urandom | tr -d ' \n')"; done > $@
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
+		"Lookalike needs Python 3.11 or newer. Name one: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/installed: requirements.lock pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --requirements requirements.lock
+	$(INSTALL) --no-deps --editable .
+	@touch $@
+
+.venv/installed-dev: requirements-dev.lock .venv/installed
+	$(INSTALL) --requirements requirements-dev.lock
+	@touch $@

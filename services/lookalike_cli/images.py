@@ -1,0 +1,131 @@
+"""Commands that add, list, edit, delete and export images."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lookalike_cli import common
+from lookalike_cli.common import collection_option, connect, given, json_option
+from lookalike_cli.output import progress_bar, say, show
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@collection_option
+@click.option("--labels", type=click.Path(path_type=Path), help="A CSV with file and tags columns.")
+@click.option("-t", "--tag", "tags", multiple=True, help="A tag for every image.")
+@click.option("--tags-from-folder", is_flag=True, help="Tag each image with its folder's name.")
+@json_option
+def add(paths: tuple[Path, ...], collection: str, as_json: bool, **options: Any) -> None:
+    """Add files and folders. Run again, it sends only what is missing."""
+    from lookalike.errors import NotFound
+
+    with progress_bar("Adding") as advance:
+        try:
+            report = connect(collection).add(*paths, progress=advance, **options)
+        except NotFound as error:
+            raise NotFound(f"{error} `lookalike collections create` makes one.") from error
+    for failure in report.failed:
+        say(f"Failed: {failure.name}: {failure.error}", err=True)
+    for problem in report.problems:
+        say(problem, err=True)
+    summary = (
+        f"{report.added} added, {report.duplicates} already there, {len(report.failed)} failed"
+    )
+    if report.passed_over:
+        reasons = ", ".join(f"{count} {reason}" for reason, count in report.passed_over.items())
+        summary += f"; passed over: {reasons}"
+    show(report, as_json, [[summary]])
+    if not report.complete:
+        raise SystemExit(1)
+
+
+@click.command()
+@collection_option
+@click.option("-t", "--tag", help="Only those with this tag.")
+@click.option("--untagged", is_flag=True, help="Only those with no tag.")
+@click.option("--cluster", type=int, help="Only the members of this cluster.")
+@common.descriptor_option
+@common.size_option
+@common.offset_option
+@json_option
+def images(collection: str, as_json: bool, **page: Any) -> None:
+    """List images, newest first."""
+    found = connect(collection).images(**given(**page))
+    show(found, as_json, ([it.id, it.name, ", ".join(it.tags)] for it in found.images))
+
+
+@click.command()
+@click.argument("image_id")
+@collection_option
+@click.option("--add", "add_tags", multiple=True, help="Add a tag, or accept a suggestion.")
+@click.option("--remove", "remove_tags", multiple=True, help="Remove a tag.")
+@click.option("--reject", "reject_tags", multiple=True, help="Reject a suggestion.")
+@click.option("--unreject", "unreject_tags", multiple=True, help="Take a rejection back.")
+@click.option("--set", "attributes", multiple=True, callback=common.pairs, help="NAME=VALUE")
+@click.option("--unset", "remove_attributes", multiple=True, help="Remove an attribute.")
+@json_option
+def edit(
+    image_id: str, collection: str, as_json: bool, attributes: list[list[str]], **changes: Any
+) -> None:
+    """Change an image's tags and attributes, and show it."""
+    image = connect(collection).edit(image_id, set_attributes=dict(attributes), **given(**changes))
+    rows = [("names", image.names), ("tags", image.tags), ("rejected", image.rejected_tags)]
+    rows += [(name, [str(value)]) for name, value in image.attributes.items()]
+    show(image, as_json, ([title, ", ".join(values)] for title, values in rows))
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True)
+@collection_option
+def delete(ids: tuple[str, ...], collection: str) -> None:
+    """Delete images by id."""
+    deleted = connect(collection).delete(*ids)
+    if deleted < len(set(ids)):
+        raise click.ClickException(f"{deleted} deleted; the other ids are not in {collection!r}.")
+    say(f"{deleted} deleted")
+
+
+@click.command()
+@click.argument("target", type=click.Path(path_type=Path, allow_dash=True), default="-")
+@collection_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["csv", "jsonl", "xmp"]),
+    help="Default: xmp for a folder, jsonl for a .jsonl file, otherwise csv.",
+)
+@click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
+@click.option("--force", is_flag=True, help="Replace TARGET if it is a file that exists.")
+def export(target: Path, collection: str, form: str | None, as_json: bool, force: bool) -> None:
+    """Write the tags to a CSV or JSON Lines file, or as XMP sidecars in a folder.
+
+    For sidecars, TARGET is the folder that the images were added from.
+    """
+    import io
+    import shutil
+    import tempfile
+
+    from lookalike.files import export as writers
+
+    records = connect(collection).export()
+    form = form or ("jsonl" if as_json or target.suffix == ".jsonl" else None)
+    if form == "xmp" or (form is None and target.is_dir()):
+        if str(target) == "-":
+            raise click.UsageError("Name the folder that the sidecars go into.")
+        report = writers.write_sidecars(records, target)
+        for problem in report.problems:
+            say(problem, err=True)
+        say(f"{report.written} written, {report.unchanged} unchanged, {report.untagged} untagged")
+        raise SystemExit(1 if report.problems else 0)
+    if str(target) != "-" and target.exists() and not force:
+        raise click.ClickException(f"{target} exists. Choose another name, or add --force.")
+    with tempfile.TemporaryFile() as draft:  # so that an export that breaks off replaces nothing
+        # Excel needs the byte order mark to read a CSV file as UTF-8.
+        encoding = "utf-8" if form == "jsonl" or str(target) == "-" else "utf-8-sig"
+        text = io.TextIOWrapper(draft, encoding, newline="", write_through=True)
+        (writers.write_jsonl if form == "jsonl" else writers.write_csv)(records, text)
+        draft.seek(0)
+        with click.open_file(target, "wb") as file:
+            shutil.copyfileobj(draft, file)

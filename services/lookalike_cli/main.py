@@ -1,0 +1,56 @@
+from typing import Any
+
+import click
+
+from lookalike.errors import LookalikeError
+from lookalike_cli import collections, duplicates, images, service, tags
+from lookalike_cli.output import printable
+from lookalike_cli.search import search
+
+
+class _Commands(click.Group):
+    """Shows every expected failure as one line."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (LookalikeError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
+        except ValueError as error:
+            from pydantic import ValidationError
+
+            from lookalike.schemas.base import explain
+
+            if not isinstance(error, ValidationError):
+                raise
+            setting = "A LOOKALIKE_* setting is wrong. " if error.title == "Settings" else ""
+            raise click.ClickException(setting + printable(explain(error))) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="lookalike")
+def main() -> None:
+    """Find images by example or by words, and tag new ones in your own vocabulary."""
+
+
+for command in (
+    service.up,
+    service.prepare,
+    service.link,
+    service.status,
+    service.keys,
+    images.add,
+    images.images,
+    images.edit,
+    images.delete,
+    images.export,
+    search,
+    tags.tags,
+    duplicates.duplicates,
+    collections.collections,
+    collections.recluster,
+    collections.clusters,
+):
+    main.add_command(command)

@@ -1,0 +1,91 @@
+"""Commands for the service as a whole."""
+
+from collections import Counter
+
+import click
+
+from lookalike_cli import common
+from lookalike_cli.common import client, json_option
+from lookalike_cli.output import say, show
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65_535), default=8420, show_default=True)
+@click.option("--extractors", type=click.IntRange(0, 256), default=1, show_default=True)
+@click.option("--searchers", type=click.IntRange(0, 256), default=1, show_default=True)
+def up(port: int, extractors: int, searchers: int) -> None:
+    """Run the whole service on this machine, until Ctrl-C."""
+    from lookalike.settings import Settings
+    from lookalike_cli.stack.launcher import launch
+
+    launch(Settings(), port, extractors, searchers)
+
+
+@click.command()
+def prepare() -> None:
+    """Download and build the model. `up` does this by itself."""
+    from lookalike.settings import Settings
+
+    settings = Settings()
+    if "semantic" in settings.descriptors:
+        from lookalike.descriptors import semantic
+
+        semantic.prepare(settings.runtime())
+
+
+@click.command()
+@click.option("--key", is_flag=True, help="Print the API key instead.")
+def link(key: bool) -> None:
+    """Print a link that signs a browser in. It works for 24 hours."""
+    from lookalike.client.transport import locate
+    from lookalike.sign_in_link import sign_in_link
+
+    url, api_key = locate(None, None)
+    say(api_key if key else sign_in_link(url, api_key))
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show counts, queues and workers, and say what is wrong. Exits 1 if anything is."""
+    found = client().status()
+    workers = Counter(worker.role for worker in found.workers)
+    rows = [
+        *(["Problem", problem] for problem in found.problems),
+        ["Workers", ", ".join(f"{role}: {count}" for role, count in workers.items()) or "none"],
+        ["Queued", f"{found.queued_images} images, {found.queued_jobs} jobs"],
+        *(["Collection", f"{it.name}: {it.images} images"] for it in found.collections),
+    ]
+    show(found, as_json, rows)
+    if found.problems:
+        raise SystemExit(1)
+
+
+@common.listing_group
+@json_option
+def keys(as_json: bool) -> None:
+    """List, create and revoke further API keys."""
+    found = client().keys()
+    rows = (
+        [it.id, it.name, "read" if it.read_only else "write", it.collection or "all collections"]
+        for it in found
+    )
+    show(found, as_json, rows)
+
+
+@keys.command()
+@click.argument("name")
+@click.option("--read-only", is_flag=True, help="It can search and list, and change nothing.")
+@click.option("-c", "--collection", help="Limit it to this collection.")
+@json_option
+def create(name: str, read_only: bool, collection: str | None, as_json: bool) -> None:
+    """Make a key and print it. It cannot be shown again."""
+    issued = client().issue_key(name, read_only=read_only, collection=collection)
+    show(issued, as_json, [[issued.key]])
+
+
+@keys.command()
+@click.argument("key_id")
+def revoke(key_id: str) -> None:
+    """Revoke a key by its id."""
+    client().revoke_key(key_id)

@@ -1,0 +1,127 @@
+"""`lookalike up`."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
+
+from lookalike.client import Client
+from lookalike.errors import Conflict, Unavailable
+from lookalike.local_stack import running_file, running_settings
+from lookalike.settings import Settings
+from lookalike.sign_in_link import sign_in_link
+from lookalike_cli.output import say
+from lookalike_cli.stack import servers
+from lookalike_cli.stack.install import install
+from lookalike_cli.stack.servers import HOST
+from lookalike_cli.stack.supervisor import Program, Supervisor
+
+
+def launch(settings: Settings, port: int, extractors: int, searchers: int) -> None:
+    data = settings.data = settings.data.absolute()
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (data / "run").mkdir(mode=0o700, exist_ok=True)
+    lock = FileLock(data / "run" / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        other = running_settings(settings)
+        where = f" at {other.url}" if other else ""
+        raise Conflict(
+            f"The data folder {data} is in use by another stack{where}. "
+            "Stop that one, or set LOOKALIKE_DATA to another folder."
+        ) from None
+    _on_stop(signal.default_int_handler)
+    supervisor = Supervisor(data)
+    try:
+        _start(supervisor, settings, port, extractors, searchers)
+        while True:
+            supervisor.revive()
+            time.sleep(0.1)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        _on_stop(signal.SIG_IGN)  # `make` passes a Ctrl-C on a second time
+        supervisor.stop()
+        lock.release()
+
+
+def _on_stop(handler: Callable[..., object] | signal.Handlers) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, handler)
+
+
+def _start(
+    supervisor: Supervisor, settings: Settings, port: int, extractors: int, searchers: int
+) -> None:
+    if not servers.is_free(port):
+        raise Conflict(f"Port {port} is taken or not allowed. Choose another with --port.")
+    stores = servers.configure(settings.data, install(settings.cache.absolute()))
+    supervisor.start(stores.programs)
+    # In a process of its own, which gives back the memory that building the model takes.
+    if subprocess.run([sys.executable, "-P", "-m", "lookalike_cli", "prepare"]).returncode:
+        raise SystemExit(1)
+
+    url = f"http://{HOST}:{port}"
+    stored_key = servers.stored_secrets(settings.data)["api_key"]
+    api_key = settings.api_key.get_secret_value() if settings.api_key else stored_key
+    shared = stores.settings | {
+        "url": url,
+        "api_key": api_key,
+        "descriptors": ",".join(settings.descriptors),
+    }
+    servers.write_private(running_file(settings.data), json.dumps(shared, indent=2))
+    _wait_until(supervisor, lambda: all(map(_listens, stores.ports)))
+    supervisor.start(_services(shared, settings, port, extractors, searchers))
+
+    with Client(url, api_key, patience=0) as client:
+        _wait_until(supervisor, lambda: _worker_count(client) == extractors + searchers + 1)
+    say(f"Lookalike is running at {url}, with its data in {settings.data}")
+    say(f"Open {sign_in_link(url, api_key)}")
+    say("`lookalike link --key` prints the API key. Ctrl-C stops everything.")
+
+
+def _services(
+    shared: dict[str, str], settings: Settings, port: int, extractors: int, searchers: int
+) -> list[Program]:
+    environment = {f"LOOKALIKE_{name.upper()}": value for name, value in shared.items()}
+
+    def service(name: str, *arguments: str, **more: str) -> Program:
+        # -P: a folder named like one of our modules in the current directory must not be imported.
+        command = [sys.executable, "-P", "-m", f"lookalike_{name.partition('-')[0]}", *arguments]
+        return Program(name, command, environment | more)
+
+    share = {}
+    if extractors > 1 and not settings.threads:
+        share["LOOKALIKE_THREADS"] = str(max((os.cpu_count() or 1) // extractors, 1))
+    return [
+        *(service(f"searcher-{number + 1}") for number in range(searchers)),
+        *(service(f"extractor-{number + 1}", **share) for number in range(extractors)),
+        service("gateway", f"{HOST}:{port}"),
+        service("clusterer"),
+    ]
+
+
+def _wait_until(supervisor: Supervisor, condition: Callable[[], bool]) -> None:
+    while not condition():
+        supervisor.require_running()
+        time.sleep(0.1)
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _worker_count(client: Client) -> int:
+    with suppress(Unavailable):
+        return len(client.status().workers)
+    return 0

@@ -1,0 +1,134 @@
+"""Starts child processes, restarts those that die, and stops them in order."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import IO
+
+from lookalike.errors import LookalikeError
+from lookalike_cli.output import say
+from lookalike_cli.stack import reaper
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: list[str]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    folder: Path | None = None
+
+
+class Child:
+    def __init__(self, program: Program, logs: Path) -> None:
+        self.program = program
+        self.log = logs / f"{program.name}.log"
+        self.last_lines: deque[str] = deque(maxlen=5)
+        self.restart_at: float | None = None
+        self.pause = 0.0
+        self._writer = RotatingFileHandler(self.log, "a", 5_000_000, 2, "utf-8")
+        self.start()
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(
+            self.program.command,
+            env={**os.environ, **self.program.environment},
+            cwd=self.program.folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            process_group=0,  # Ctrl-C reaches the supervisor alone, which then stops them in order
+            umask=0o077,
+        )
+        self.started, self.restart_at = time.monotonic(), None
+        self.reader = threading.Thread(target=self._read, args=[self.process.stdout], daemon=True)
+        self.reader.start()
+
+    def send(self, number: signal.Signals) -> None:
+        with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
+            os.killpg(self.process.pid, number)
+
+    def _read(self, output: IO[str]) -> None:
+        with output:
+            for line in output:
+                self.last_lines.append(line.rstrip())
+                self._writer.handle(logging.makeLogRecord({"msg": line.rstrip()}))
+
+
+class Supervisor:
+    def __init__(self, data: Path) -> None:
+        self._data = data
+        self._stages: list[list[Child]] = []
+        (data / "logs").mkdir(mode=0o700, exist_ok=True)
+        reaper.reap(data)
+        # It waits for this pipe to close, as it does however the supervisor ends.
+        self._reaper = subprocess.Popen(
+            [sys.executable, "-P", "-m", reaper.__name__, str(data)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    @property
+    def children(self) -> list[Child]:
+        return [child for stage in self._stages for child in stage]
+
+    def start(self, programs: list[Program]) -> None:
+        self._stages.append([])
+        for program in programs:
+            self._stages[-1].append(Child(program, self._data / "logs"))
+            self._record()
+
+    def require_running(self) -> None:
+        for child in self.children:
+            if child.process.poll() is not None:
+                child.reader.join(2)
+                cause = child.last_lines[-1] if child.last_lines else "no output"
+                raise LookalikeError(
+                    f"{child.program.name} did not start: {cause} (see {child.log})"
+                )
+
+    def revive(self) -> None:
+        """Restart whatever has died; more slowly if it keeps failing at once."""
+        now = time.monotonic()
+        for child in self.children:
+            if child.restart_at is None and (code := child.process.poll()) is not None:
+                child.send(signal.SIGKILL)  # gunicorn's workers outlive their master
+                failing = code > 0 and now - child.started < 10
+                child.pause = min(2 * child.pause + 0.5, 5) if failing else 0
+                child.restart_at = now + child.pause
+                say(
+                    f"{child.program.name} ended ({code}); restarting it. See {child.log}", err=True
+                )
+            elif child.restart_at is not None and now >= child.restart_at:
+                child.start()
+                self._record()
+
+    def stop(self) -> None:
+        for stage in reversed(self._stages):
+            running = [child for child in stage if child.restart_at is None]
+            for child in running:
+                child.send(signal.SIGTERM)
+            deadline = time.monotonic() + 5
+            for child in running:
+                with suppress(subprocess.TimeoutExpired):
+                    child.process.wait(max(deadline - time.monotonic(), 0))
+                child.send(signal.SIGKILL)
+                child.process.wait()
+        self._reaper.communicate()
+
+    def _record(self) -> None:
+        alive = [child for child in self.children if child.restart_at is None]
+        reaper.record(self._data, {child.program.name: child.process.pid for child in alive})
