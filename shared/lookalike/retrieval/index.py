@@ -19,7 +19,7 @@ __all__ = ["Fetch", "Metric", "Strategy", "VectorIndex"]
 
 Strategy = Literal["auto", "exact", "nearest-cluster"]
 
-_WIDEST_KEPT_WHOLE = 32  # up to here a vector is hardly larger than its sketch
+_WIDEST_KEPT_WHOLE = 40  # up to here a vector is not much larger than its sketch
 _LEAST_K = 10  # fewer results say too little about how far to look
 
 
@@ -73,7 +73,9 @@ class VectorIndex:
         new = ~self._held.take(rows, mode="clip") & ~np.isnan(halves[firsts, 0])
         if not new.any():
             return
-        rows, halves = rows[new], halves.take(firsts[new], axis=0)
+        rows, firsts = rows[new], firsts[new]
+        if not np.array_equal(firsts, np.arange(len(halves))):
+            halves = halves.take(firsts, axis=0)
         clusters = self._assigner.assign(halves)
         slots = self._pages.add(rows, clusters)
         if self._sketches:

@@ -15,7 +15,7 @@ _ROUNDING = 1e-5  # far above float32's error in a score, relative to the length
 
 
 def choose_k(count: int) -> int:
-    """The square root of the count, at which a cluster has as many members as there are clusters."""
+    """The square root of the count: as many clusters as each has members."""
     return min(max(round(math.sqrt(count)), 1), MAX_CLUSTERS)
 
 

@@ -17,11 +17,11 @@ product into Hamming distances. There are two origins, each with a bias of its o
 
 import math
 
-import cv2
 import numpy as np
 from faiss import swig_ptr
 from faiss.swigfaiss import hammings
 from numpy.typing import NDArray
+from scipy.fft import dct
 
 from lookalike.arrays import Floats, Rows
 from lookalike.retrieval.cluster_pages import PAGE
@@ -151,9 +151,8 @@ class Sketches:
     def _rotate(self, vectors: Floats) -> Floats:
         """Random signs, then a cosine transform: as even as a random rotation, and far cheaper."""
         flipped = (vectors[:, None] * self._flips).reshape(len(vectors), -1)
-        if padding := self._bits - flipped.shape[1]:
-            flipped = np.pad(flipped, ((0, 0), (0, padding)))
-        return np.asarray(cv2.dct(flipped, flags=cv2.DCT_ROWS), np.float32)
+        rotated: Floats = dct(flipped, n=self._bits, norm="ortho", overwrite_x=True)
+        return rotated
 
 
 def _dots(left: Floats, right: Floats) -> Floats:
