@@ -1,15 +1,28 @@
-"""Annotation learned from the nearest tagged images, with no training step."""
+"""Annotation learned from the nearest tagged images and the tags' names, with no training step."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.tagging import Suggestion
+from lookalike.tagging import Suggestion, calibrator
 from lookalike.tagging.examples import Examples
+from lookalike.tagging.names import CLUES as NAME_CLUES
 from lookalike.tagging.names import Names
+from lookalike.tagging.neighbourhood import Neighbourhood
 
 NEIGHBOURS = 128
+LIKELY = 0.4  # F1 is highest with a threshold of about half that F1 (Lipton and others, 2014)
+_SHORTLIST = 16  # tags weighed from each source, unless an image here has more than half as many
+
+
+@dataclass(frozen=True)
+class Evidence:
+    tags: list[str]
+    clues: Floats  # (len(tags), c), for the calibrator
+    unopposed: Floats  # (len(tags),), what rejections leave of a confidence
 
 
 def annotate(
@@ -20,21 +33,38 @@ def annotate(
     top: int | None = None,
     skip: Collection[str] = frozenset(),
 ) -> list[Suggestion]:
-    """The tags likely to be right for `vector` (d,), or exactly `top` tags; best first."""
+    """The tags likely to be right for `vector` (d,), or exactly `top` tags; best first.
+
+    Tags in `skip` are never returned. With `top`, fewer come only if the vocabulary runs out.
+    """
+    evidence = gather(vector, examples, names, wanted=(top or 0) + len(skip))
+    confidences = calibrator.fitted()(evidence.clues) * evidence.unopposed
+    found = [
+        (tag, confidence)
+        for tag, confidence in zip(evidence.tags, confidences.tolist(), strict=True)
+        if tag not in skip
+    ]
+    found.sort(key=lambda pair: (-pair[1], pair[0]))
+    if top is None:
+        return [pair for pair in found if pair[1] >= LIKELY]
+    weighed = set(evidence.tags)
+    rest = (tag for tag in examples.counts if tag not in weighed and tag not in skip)
+    return found[:top] + [(tag, 0.0) for tag in islice(rest, max(top - len(found), 0))]
+
+
+def gather(vector: Floats, examples: Examples, names: Names | None, wanted: int = 0) -> Evidence:
+    """The tags worth weighing, `wanted` or more if there are that many, and the clues to each."""
     near = examples.nearest(vector, NEIGHBOURS)
-    scores = dict.fromkeys(examples.counts, 0.0)
-    if len(near.vectors):
-        offsets = (near.vectors - vector).astype(np.float64)
-        gram = offsets @ offsets.T
-        reach = gram.diagonal()
-        scale = reach.mean() + 1e-12
-        kernel = np.exp(-(reach[:, None] + reach - 2 * gram) / scale)
-        weights = np.linalg.solve(kernel + 0.1 * np.eye(len(reach)), np.exp(-reach / scale))
-        for weight, taught, rejected in zip(weights, near.taught, near.rejected, strict=True):
-            for tag in taught:
-                scores[tag] = scores.get(tag, 0.0) + weight
-            for tag in rejected:
-                scores[tag] = scores.get(tag, 0.0) - abs(weight)
-    ranked = sorted((-score, tag) for tag, score in scores.items() if tag not in skip)
-    found = [(tag, float(np.clip(-score, 0, 1))) for score, tag in ranked]
-    return [pair for pair in found if pair[1] >= 0.4] if top is None else found[:top]
+    around = Neighbourhood(vector, examples, near)
+    usual = max(_SHORTLIST, 2 * max(map(len, near.taught), default=0))
+    tags = around.best(max(usual, wanted))
+    if names is not None:
+        tags = list(dict.fromkeys(tags + names.best(vector, max(_SHORTLIST, wanted))))
+    labels = around.labels(tags)
+    of_names = np.zeros((len(tags), NAME_CLUES), np.float32)
+    if names is not None and (named := names.among(tags)):
+        of_names[named] = names.clues(
+            vector, [tags[at] for at in named], around.vectors, around.weights, labels[:, named]
+        )
+    clues = np.hstack([around.clues(tags, labels), of_names])
+    return Evidence(tags, clues, around.unopposed(tags, labels))
