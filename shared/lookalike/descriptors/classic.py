@@ -66,7 +66,8 @@ def edge_directions(grey: Pixels, thresholds: Sequence[int]) -> Floats:
     size = DIRECTIONS * (len(thresholds) + 1)
     counts = np.asarray(cv2.calcHist([bins], [0], None, [size], [0, size]), np.float32)
     strongest_first = counts.reshape(-1, DIRECTIONS)[:0:-1]
-    return strongest_first.cumsum(axis=0)[::-1] / np.float32(grey.size)
+    shares: Floats = strongest_first.cumsum(axis=0)[::-1] / np.float32(grey.size)
+    return shares
 
 
 def printed(picture: Image) -> Floats:
@@ -92,8 +93,8 @@ def measure(picture: Image) -> Floats:
     rows, columns = colours.shape[1] // 4, colours.shape[2] // 4
     centre = colours[:, rows:-rows, columns:-columns]
     regions = (colours, centre, colours[:, :rows], colours[:, -rows:])
-    levels = [_grey_level(grey), *(np.asarray(cv2.LUT(p, _COLOUR_LEVEL)) for p in planes[1:3])]
-    contrast, entropy, energy, homogeneity = cooccurrence(levels, OFFSETS)
+    a, b = (np.asarray(cv2.LUT(plane, _COLOUR_LEVEL), np.uint8) for plane in planes[1:3])
+    contrast, entropy, energy, homogeneity = cooccurrence([_grey_level(grey), a, b], OFFSETS)
     parts = (
         np.sqrt([moments(region) for region in regions]),
         [np.log(contrast + 0.05), entropy, np.log(energy), homogeneity],

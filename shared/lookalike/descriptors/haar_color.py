@@ -18,7 +18,9 @@ def printed(picture: Image) -> Floats:
 
 def measure(picture: Image) -> Floats:
     """The planes keep their offset: around 0, a root mean square could not tell red from green."""
-    return np.log(0.5 + signatures(colour_planes(miniature(picture)).astype(np.float32)).ravel())
+    planes = colour_planes(miniature(picture)).astype(np.float32)
+    logarithms: Floats = np.log(0.5 + signatures(planes).ravel())
+    return logarithms
 
 
 def load(runtime: Runtime) -> Descriptor:
