@@ -14,6 +14,7 @@ from lookalike.errors import BadInput
 from lookalike.files import cells, xmp
 from lookalike.files.folders import problem
 from lookalike.files.sidecars import SidecarIndex, read_packet
+from lookalike.tags import tag_key
 
 
 class Record(Protocol):
@@ -89,7 +90,10 @@ def _names(record: Record) -> list[str]:
 def _sidecar_for(name: str, root: Path, index: SidecarIndex) -> Path:
     if "\0" in name or any(part in ("", ".", "..") for part in name.split("/")):
         raise BadInput("the name is not a path inside the folder")
-    sidecar = next(iter(index.own_sidecars_of(root / name)), root / f"{name}.xmp")
+    image = root / name
+    # Never `a.xmp`, which `a.jpg` may share with `a.png`.
+    own = (path for path in index.sidecars_of(image) if tag_key(path.stem) == tag_key(image.name))
+    sidecar = next(own, root / f"{name}.xmp")
     target = Path(os.path.realpath(sidecar))
     if not target.is_relative_to(root) or target.suffix.lower() != ".xmp":
         raise BadInput("a link leads out of the folder, or to a file that is no sidecar")

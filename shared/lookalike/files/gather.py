@@ -11,6 +11,7 @@ from lookalike.files.folders import as_text, find_images
 from lookalike.files.labels import Attributes, Label, Matched, match_labels, read_labels
 from lookalike.files.sidecars import SidecarIndex, read_sidecar
 from lookalike.files.xmp import usable
+from lookalike.limits import MAX_TAGS_PER_IMAGE
 from lookalike.tags import distinct
 
 
@@ -54,6 +55,10 @@ def gather(
         if tags_from_folder:
             folder = Path(os.path.normpath(image.path.absolute())).parent
             tags += usable([as_text(folder.name)])
+        tags = distinct(tags)
+        if len(tags) > MAX_TAGS_PER_IMAGE:
+            problems.append(f"{image.name}: only the first {MAX_TAGS_PER_IMAGE:,} tags are used")
+            del tags[MAX_TAGS_PER_IMAGE:]
         attributes = dict(label.attributes) if label else {}
-        images.append(GatheredImage(image.path, image.name, distinct(tags), attributes))
+        images.append(GatheredImage(image.path, image.name, tags, attributes))
     return Gathered(images, found.passed_over, list(dict.fromkeys(problems)), matched.unmatched)

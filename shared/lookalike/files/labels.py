@@ -55,7 +55,7 @@ def read_labels(path: Path) -> list[Label]:
     """One label for each file, in the sheet's order. BadInput names the line and the cause."""
     try:
         text = path.read_bytes().decode("utf-8-sig")
-        is_json = re.match(r'\s*(\{\s*"|\Z)', text) and (text.strip() or path.suffix == ".jsonl")
+        is_json = path.suffix.lower() == ".jsonl" or re.match(r'\s*\[?\s*\{\s*"', text)
         labels: dict[tuple[str, str], Label] = {}
         for label in _from_json_lines(text) if is_json else _from_sheet(text):
             key = label.file, label.id
@@ -109,8 +109,9 @@ def _digest(image: LocalImage) -> str | None:
 
 
 def _from_sheet(text: str) -> list[Label]:
-    if "\0" in text[:100]:
-        raise BadInput('not UTF-8 text; save the sheet as "CSV UTF-8"')
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise BadInput(f'line {line} holds a NUL byte; save the sheet as "CSV UTF-8"')
     rows = list(read_rows(text))
     _refuse_lists_with_other_separators(rows)
     return [_from_row(row) for row in rows]
@@ -149,12 +150,12 @@ def _refuse_lists_with_other_separators(rows: list[Row]) -> None:
 
 
 def _from_json_lines(text: str) -> Iterator[Label]:
-    for line, source in enumerate(text.split("\n"), start=1):
+    for line, source in enumerate(re.split(r"\r\n?|\n", text), start=1):
         if not source.strip():
             continue
         record = _parse_json(source, line)
         if not isinstance(record, dict):
-            raise BadInput(f"line {line}: not a JSON object")
+            raise BadInput(f"line {line}: not a JSON object; JSON Lines has one on each line")
         names = record.get("names") or [record.get("name") or record.get("file")]
         tags = record.get("tags") or []
         if isinstance(tags, str):
@@ -183,12 +184,13 @@ def _texts(value: object, what: str, line: int) -> Iterable[str]:
 
 
 def _attributes(value: object, line: int) -> Attributes:
-    if not isinstance(value, dict) or not all(
-        isinstance(item, str | int) or (isinstance(item, float) and math.isfinite(item))
-        for item in value.values()
-    ):
-        raise BadInput(f"line {line}: attributes must be text, numbers, true or false")
-    return value
+    if not isinstance(value, dict):
+        raise BadInput(f"line {line}: 'attributes' is not a JSON object")
+    given = {key.strip(): item for key, item in value.items() if item is not None}
+    for key, item in given.items():
+        if not (isinstance(item, str | int) or (isinstance(item, float) and math.isfinite(item))):
+            raise BadInput(f"line {line}: {key!r} must be text, a finite number, true or false")
+    return given
 
 
 def _checked(label: Label) -> Label:
@@ -196,7 +198,9 @@ def _checked(label: Label) -> Label:
         raise BadInput(f"line {label.line}: the row names no file")
     longest_tag = max(map(len, label.tags), default=0)
     longest_value = max((len(str(value)) for value in label.attributes.values()), default=0)
+    longest_key = max(map(len, label.attributes), default=0)
     for what, size, limit in (
+        ("characters in an attribute's name", longest_key, limits.MAX_TAG_LENGTH),
         ("tags", len(label.tags), limits.MAX_TAGS_PER_IMAGE),
         ("characters in a tag", longest_tag, limits.MAX_TAG_LENGTH),
         ("attributes", len(label.attributes), limits.MAX_ATTRIBUTES_PER_IMAGE),

@@ -17,6 +17,11 @@ def _normal(path: str) -> str:
     return unicodedata.normalize("NFC", posixpath.normpath(path.replace("\\", "/")))
 
 
+def _loose(path: str) -> str:
+    """Blind also to letter case, no-break spaces and full-width letters."""
+    return unicodedata.normalize("NFKC", _normal(path)).casefold()
+
+
 class Locator:
     """Tries the strictest reading of a path first. Each index is built when it is first needed."""
 
@@ -35,10 +40,10 @@ class Locator:
         if "\0" in file:
             return
         from_sheet = self._real(posixpath.join(self._sheet_folder, file.replace("\\", "/")))
-        spellings: list[Callable[[str], str]] = [str, _normal, lambda path: _normal(path).lower()]
+        spellings: list[Callable[[str], str]] = [str, _normal, _loose]
         for level, spell in enumerate(spellings):
             yield self._by_name_or_path(level, spell, file, from_sheet)
-        ending = _normal(file).lower()
+        ending = _loose(file)
         depth = ending.count("/") + 1
         yield self._index(("ending", depth), lambda image: self._ending(image, depth)).get(
             ending, []
@@ -53,7 +58,7 @@ class Locator:
         return [image for image in by_path if image in by_name] or by_name + by_path
 
     def _ending(self, image: LocalImage, depth: int) -> str:
-        return "/".join(_normal(self._paths[image]).lower().split("/")[-depth:])
+        return "/".join(_loose(self._paths[image]).split("/")[-depth:])
 
     def _real(self, path: str) -> str:
         folder, name = posixpath.split(path)

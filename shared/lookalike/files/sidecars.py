@@ -1,5 +1,6 @@
 """The XMP sidecars of an image: `a.jpg.xmp` and `a.xmp`."""
 
+import os
 from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
@@ -19,11 +20,13 @@ def sidecar_tags(image_path: Path) -> list[str]:
     Raises BadInput, with the sidecar's path, if one is broken.
     """
     stem, extension = image_path.stem, image_path.suffix
-    bases = dict.fromkeys(
-        [image_path.name, stem + extension.lower(), stem + extension.upper(), stem]
-    )
-    paths = (image_path.with_name(base + suffix) for base in bases for suffix in _SUFFIXES)
-    return distinct(tag for path in paths if path.is_file() for tag in read_sidecar(path))
+    stems = dict.fromkeys([stem, stem.lower(), stem.upper()])
+    extensions = dict.fromkeys([extension, extension.lower(), extension.upper(), ""])
+    guesses = ("".join(parts) for parts in product(stems, extensions, _SUFFIXES))
+    names = [name for name in guesses if os.access(image_path.with_name(name), os.F_OK)]
+    owners = [name[:-4] for name in names if image_path.with_name(name[:-4]).is_file()]
+    sidecars = _Listing(names + owners).sidecars(image_path)
+    return distinct(tag for path in sidecars for tag in read_sidecar(path))
 
 
 def read_sidecar(path: Path) -> list[str]:
@@ -48,31 +51,30 @@ class SidecarIndex:
         self._folders: dict[Path, _Listing] = {}
 
     def sidecars_of(self, image_path: Path) -> list[Path]:
-        return self._find(image_path, image_path.name, image_path.stem)
-
-    def own_sidecars_of(self, image_path: Path) -> list[Path]:
-        """Without `a.xmp`, which `a.jpg` may share with `a.png`."""
-        return self._find(image_path, image_path.name)
-
-    def _find(self, image_path: Path, *bases: str) -> list[Path]:
         folder = image_path.parent
         if folder not in self._folders:
             self._folders[folder] = _Listing(path.name for path in folder.glob("*"))
-        listing = self._folders[folder]
-        return [folder / name for base in dict.fromkeys(bases) for name in listing.sidecars(base)]
+        return self._folders[folder].sidecars(image_path)
 
 
 class _Listing:
     def __init__(self, names: Iterable[str]) -> None:
         self._by_key: dict[str, list[str]] = {}
-        self._owners: set[str] = set()
+        self._files: set[str] = set()
         for name in sorted(names):
             if name.endswith(_SUFFIXES):
                 self._by_key.setdefault(tag_key(name[:-4]), []).append(name)
             else:
-                self._owners |= {name, name.rpartition(".")[0]}
+                self._files.add(name)
+        self._stems = {name.rpartition(".")[0] for name in self._files} if self._by_key else set()
 
-    def sidecars(self, base: str) -> list[str]:
+    def sidecars(self, image_path: Path) -> list[Path]:
         """Letter case is ignored, unless the sidecar is spelled exactly like another file."""
-        names = self._by_key.get(tag_key(base), [])
-        return [name for name in names if name[:-4] == base or name[:-4] not in self._owners]
+        own, stem = image_path.name, image_path.stem
+        return [
+            image_path.with_name(name)
+            for key in dict.fromkeys([tag_key(own), tag_key(stem)])
+            for name in self._by_key.get(key, [])
+            if (base := name[:-4]) == own
+            or (base not in self._files and (base == stem or base not in self._stems))
+        ]

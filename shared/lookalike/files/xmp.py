@@ -54,6 +54,8 @@ def add_keywords(packet: bytes, tags: Sequence[str]) -> bytes:
     missing = without(distinct(tags), had)
     if not missing:
         return packet
+    if b"\0" in packet[:4]:
+        raise BadInput("its XMP is UTF-16, which keywords cannot be added to")
     if outline.list_end is not None:
         start = end = outline.list_end
         text = _items(missing, outline.list_prefix)

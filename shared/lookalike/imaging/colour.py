@@ -60,7 +60,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None for a profile that is broken, is for another mode, or changes nothing."""
     try:
         transform = ImageCms.buildTransform(
-            io.BytesIO(profile),  # type: ignore[arg-type]
+            io.BytesIO(profile),
             ImageCms.createProfile("sRGB"),
             mode,
             "RGB",
@@ -111,9 +111,12 @@ def _to_light(curve: str) -> _Floats:
 def _backdrop(image: Image.Image, alpha: Image.Image) -> str:
     """White, unless much of what borders on the transparency is white and would vanish."""
     around = np.asarray(alpha.filter(ImageFilter.BoxBlur(2)), np.float32)
-    border = np.asarray(alpha, np.float32) * (255 - around)
+    opacity = np.asarray(alpha, np.float32)
+    border = opacity * (255 - around)
     pixels = np.asarray(image)
     much = 0.2 * border.sum()
-    if border[pixels.min(axis=2) > 215].sum() <= much:
+    is_white = pixels.min(axis=2) > 215
+    is_fringe = opacity[is_white].sum() < 0.15 * opacity.sum()  # as around a rough cut-out
+    if is_fringe or border[is_white].sum() <= much:
         return "white"
     return "gray" if border[pixels.max(axis=2) < 60].sum() > much / 4 else "black"

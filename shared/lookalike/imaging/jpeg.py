@@ -16,7 +16,9 @@ _MORE_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _PHOTOSHOP = b"Photoshop 3.0\0"
 _PROFILE = b"ICC_PROFILE\0"
 _START_OF_SCAN = 0xDA
-_MOST_SEGMENTS = 65_536
+# Lets a whole picture that lacks its end marker finish. A marker would hide real truncation.
+_READ_AHEAD = b"\xff\0" * 8
+_MOST_HEADER_STEPS = 1_000_000  # segments and stray bytes; ends the search in a file of litter
 
 
 def open_jpeg(source: BinaryIO, need: Need) -> Opened:
@@ -45,7 +47,7 @@ def _split(source: BinaryIO) -> tuple[io.BytesIO, list[bytes]]:
     bare, notes = io.BytesIO(), []
     bare.write(source.read(2))
     previous = b""
-    for _ in range(_MOST_SEGMENTS):
+    for _ in range(_MOST_HEADER_STEPS):
         byte = source.read(1)
         if not byte:
             break
@@ -62,6 +64,7 @@ def _split(source: BinaryIO) -> tuple[io.BytesIO, list[bytes]]:
         bare.write(b"\xff" + byte + length + contents)
         if byte[0] == _START_OF_SCAN:
             shutil.copyfileobj(source, bare, 1 << 20)
+            bare.write(_READ_AHEAD)
             bare.seek(0)
             return bare, notes
     raise EOFError("no picture follows the header")

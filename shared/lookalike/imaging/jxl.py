@@ -1,78 +1,141 @@
-"""JPEG XL. Its decoder has no way to read only the header, so the size is read here."""
+"""JPEG XL, through the C interface of the libjxl that imagecodecs ships.
 
-import io
+The Python bindings each lose something that is needed here: the size before decoding, the colour
+profile, or the first frame of an animation. Names and numbers are those of libjxl's decode.h.
+"""
+
+import ctypes
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from typing import BinaryIO
 
+import imagecodecs
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from lookalike.files.formats import Format
-from lookalike.imaging.jpeg import open_jpeg
 from lookalike.imaging.opened import Metadata, Opened, check_size
 from lookalike.imaging.shrink import Need
+from lookalike.limits import MAX_JSON_BYTES
 
-_RATIOS = ((1, 1), (12, 10), (4, 3), (3, 2), (16, 9), (5, 4), (2, 1))
+_BASIC_INFO, _COLOR_ENCODING, _FULL_IMAGE, _NEED_IMAGE_OUT_BUFFER = 0x40, 0x100, 0x1000, 5
+_TYPE_UINT8 = 2
+_PROFILE_OF_THE_PIXELS = 1
+_SCREEN_NITS = 255
 
 
-def open_jxl(source: BinaryIO, need: Need) -> Opened:
-    from pillow_jxl import Decoder
-
-    data = source.read()
-    check_size(_size(_codestream_head(data)))
-    is_jpeg, info, samples, profile, boxes = Decoder(num_threads=0)(data)
-    packets = [bytes(box.data) for box in boxes if box.box_type == b"xml "]
-    if is_jpeg:  # a JPEG that was packed without loss comes back as that JPEG
-        opened = open_jpeg(io.BytesIO(samples), need)
-        opened.metadata.xmp += packets
-        return replace(opened, format=Format.JXL)
-    mode = "F" if info.mode == "F;16" else info.mode
-    image = Image.frombuffer(mode, (info.width, info.height), samples, "raw", mode, 0, 1)
-    # The decoder has turned the picture upright, and the format says to ignore EXIF's word on it.
-    return Opened(
-        Format.JXL, image, image.size, Metadata(xmp=packets), colour=bytes(profile or b"")
+class _BasicInfo(ctypes.Structure):
+    _fields_ = (
+        ("have_container", ctypes.c_int),
+        ("xsize", ctypes.c_uint32),
+        ("ysize", ctypes.c_uint32),
+        ("depth_and_tone_mapping", ctypes.c_uint32 * 6),
+        ("uses_original_profile", ctypes.c_int),
+        ("have_preview", ctypes.c_int),
+        ("have_animation", ctypes.c_int),
+        ("orientation", ctypes.c_int),
+        ("num_color_channels", ctypes.c_uint32),
+        ("num_extra_channels", ctypes.c_uint32),
+        ("alpha_bits", ctypes.c_uint32),
+        ("rest", ctypes.c_uint8 * 512),
     )
 
 
-def _codestream_head(data: bytes) -> bytes:
-    if data.startswith(b"\xff\x0a"):
-        return data[:16]
-    head = b""
-    for kind, start, end in _boxes(data):
-        if kind in (b"jxlc", b"jxlp"):
-            start += 4 * (kind == b"jxlp")  # a part starts with its number
-            head += data[start : min(end, start + 16)]
-            if len(head) >= 16:
-                break
-    return head
+class _PixelFormat(ctypes.Structure):
+    _fields_ = (
+        ("num_channels", ctypes.c_uint32),
+        ("data_type", ctypes.c_int),
+        ("endianness", ctypes.c_int),
+        ("align", ctypes.c_size_t),
+    )
 
 
-def _boxes(data: bytes) -> Iterator[tuple[bytes, int, int]]:
-    at = 0
+def open_jxl(source: BinaryIO, need: Need) -> Opened:
+    data = source.read()
+    decoder = ctypes.c_void_p(_libjxl().JxlDecoderCreate(None))
+    if not decoder:
+        raise MemoryError
+    try:
+        samples, orientation, profile = _first_frame(decoder, data)
+    finally:
+        _libjxl().JxlDecoderDestroy(decoder)
+    image = Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
+    metadata = _metadata(data)
+    if orientation == 1:  # the header rules, but some writers say it in EXIF alone
+        orientation = metadata.orientation()
+    return Opened(Format.JXL, image, image.size, metadata, orientation, profile)
+
+
+@cache
+def _libjxl() -> ctypes.CDLL:
+    # A handle on the extension module also finds the symbols of the libraries that it links.
+    library = ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__)
+    library.JxlDecoderCreate.restype = ctypes.c_void_p
+    return library
+
+
+def _first_frame(decoder: ctypes.c_void_p, data: bytes) -> tuple[NDArray[np.uint8], int, bytes]:
+    """Samples of shape (height, width, channels) as stored, their orientation and ICC profile."""
+
+    def call(name: str, *arguments: object, expect: int = 0) -> None:
+        if getattr(_libjxl(), f"JxlDecoder{name}")(decoder, *arguments) != expect:
+            raise OSError("the decoder could not finish")
+
+    call("SubscribeEvents", _BASIC_INFO | _COLOR_ENCODING | _FULL_IMAGE)
+    call("SetKeepOrientation", True)
+    call("SetUnpremultiplyAlpha", True)
+    call("SetDesiredIntensityTarget", ctypes.c_float(_SCREEN_NITS))
+    call("SetInput", data, ctypes.c_size_t(len(data)))
+
+    call("ProcessInput", expect=_BASIC_INFO)
+    info = _BasicInfo()
+    call("GetBasicInfo", ctypes.byref(info))
+    check_size((info.xsize, info.ysize))
+
+    call("ProcessInput", expect=_COLOR_ENCODING)
+    if not info.uses_original_profile:  # lossy files can be decoded straight to sRGB
+        srgb = (ctypes.c_double * 64)()
+        _libjxl().JxlColorEncodingSetToSRGB(srgb, info.num_color_channels == 1)
+        call("SetPreferredColorProfile", srgb)
+    length = ctypes.c_size_t()
+    call("GetICCProfileSize", _PROFILE_OF_THE_PIXELS, ctypes.byref(length))
+    profile = ctypes.create_string_buffer(length.value)
+    call("GetColorAsICCProfile", _PROFILE_OF_THE_PIXELS, profile, length)
+
+    call("ProcessInput", expect=_NEED_IMAGE_OUT_BUFFER)
+    channels = info.num_color_channels + (info.alpha_bits > 0)
+    samples = np.zeros((info.ysize, info.xsize, channels), np.uint8)
+    layout = ctypes.byref(_PixelFormat(channels, _TYPE_UINT8))
+    call("SetImageOutBuffer", layout, samples.ctypes, ctypes.c_size_t(samples.nbytes))
+    call("ProcessInput", expect=_FULL_IMAGE)
+    return samples, info.orientation, profile.raw
+
+
+def _metadata(data: bytes) -> Metadata:
+    # A "brob" box is another box packed with Brotli, whose type comes first.
+    boxes = {kind + box[:4] if kind == b"brob" else kind: box for kind, box in _boxes(data)}
+
+    def contents(kind: bytes) -> bytes:
+        with suppress(KeyError, RuntimeError):
+            packed = bytes(boxes[b"brob" + kind][4:])
+            return bytes(imagecodecs.brotli_decode(packed, out=MAX_JSON_BYTES))
+        return bytes(boxes.get(kind, b""))
+
+    exif = contents(b"Exif")
+    if not exif.startswith((b"II", b"MM")):  # most writers put an offset first, as they should
+        exif = exif[4 + int.from_bytes(exif[:4]) :]
+    return Metadata(exif, [contents(b"xml ")])
+
+
+def _boxes(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    at = len(data) if data.startswith(b"\xff\x0a") else 0  # a bare codestream has none
     while at + 8 <= len(data):
         length, header = int.from_bytes(data[at : at + 4]), 8
         if length == 1:
             length, header = int.from_bytes(data[at + 8 : at + 16]), 16
         end = at + length if length >= header else len(data)
-        yield data[at + 4 : at + 8], at + header, end
+        yield data[at + 4 : at + 8], memoryview(data)[at + header : end]
         at = end
-
-
-def _size(head: bytes) -> tuple[int, int]:
-    """The SizeHeader of ISO/IEC 18181-1, whose bits are read from the lowest up."""
-    bits = int.from_bytes(head[2:], "little")
-
-    def take(count: int) -> int:
-        nonlocal bits
-        bits, value = divmod(bits, 1 << count)
-        return value
-
-    def side() -> int:
-        return 8 * (take(5) + 1) if is_small else take((9, 13, 18, 30)[take(2)]) + 1
-
-    is_small = take(1)
-    height = side()
-    if ratio := take(3):
-        across, down = _RATIOS[ratio - 1]
-        return height * across // down, height
-    return side(), height

@@ -25,23 +25,25 @@ def embedded_keywords(metadata: Metadata) -> list[str]:
             keywords += xmp.read_keywords(packet.lstrip())
     keywords += _iptc_keywords(metadata.iptc, xmp.usable(keywords))
     with suppress(Exception):
-        typed = metadata.exif_tags.get(ExifTags.Base.XPKeywords, b"")
+        typed = metadata.windows_keywords or metadata.exif_tags.get(ExifTags.Base.XPKeywords, b"")
         keywords += bytes(typed).decode("utf-16-le").split(";")
     return xmp.usable(keywords)
 
 
 def _iptc_keywords(block: bytes, from_xmp: list[str]) -> Iterator[str]:
     """Without those that are only a cut or garbled copy of a keyword in the XMP."""
-    charset = "cp1252"
+    charset, is_utf8 = "cp1252", False
     skeletons = {_skeleton(keyword) for keyword in from_xmp}
     for kind, value in _datasets(block if block.startswith(b"\x1c") else _iptc_resource(block)):
-        if kind == _CHARSET and (escape := re.search(rb"\x1b[-./](.)", value)):
+        if kind == _CHARSET and b"\x1b%" in value:
+            is_utf8 = True
+        elif kind == _CHARSET and (escape := re.search(rb"\x1b[-./](.)", value)):
             charset = f"iso8859-{_ISO_8859_PARTS.get(escape[1], 1)}"
         elif kind == _KEYWORD:
             may_be_cut = _IPTC_KEYWORD_BYTES - 3 <= len(value) <= _IPTC_KEYWORD_BYTES
             # Many writers use UTF-8 without saying so, and other text is almost never valid UTF-8.
             keyword = value.decode("utf-8", "replace")
-            if may_be_cut:
+            if may_be_cut and (is_utf8 or not keyword[:-1].isascii()):
                 keyword = keyword.removesuffix("\ufffd")
             is_doubtful = "\ufffd" in keyword or "?" in keyword
             if "\ufffd" in keyword:

@@ -22,6 +22,7 @@ class Metadata:
     exif: bytes = b""
     xmp: list[bytes] = field(default_factory=list)
     iptc: bytes = b""
+    windows_keywords: bytes = b""  # for TIFF, which has no separate EXIF block
 
     @cached_property
     def exif_tags(self) -> Image.Exif:

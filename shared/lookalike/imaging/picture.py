@@ -12,7 +12,7 @@ from lookalike.imaging.colour import to_srgb
 from lookalike.imaging.keywords import embedded_keywords
 from lookalike.imaging.readers import open_image
 from lookalike.imaging.shrink import Need, shrink
-from lookalike.limits import MAX_FILE_BYTES
+from lookalike.limits import MAX_FILE_BYTES, check_file_size
 
 THUMBNAIL_SIDE = 384
 PREVIEW_SIDE = 2048
@@ -61,16 +61,20 @@ def _decode(source: BinaryIO, need: Need) -> Picture:
     if not source.seekable():
         source = io.BytesIO(source.read(MAX_FILE_BYTES + 1))
     kind = _format_of(source)
+    name = _NAMES.get(kind, kind.name)
     try:
         opened = open_image(kind, source, need)
         width, height = opened.size
         pixels = to_srgb(shrink(opened.image, need), opened.colour)
     except LookalikeError:
         raise
-    except (MemoryError, Image.DecompressionBombError) as error:
+    except Image.DecompressionBombError as error:
+        most = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
+        raise TooLarge(f"the image is past the {name} decoder's {most} megapixels") from error
+    except MemoryError as error:
         raise TooLarge("the image is too large to decode in the memory at hand") from error
     except Exception as error:  # decoders raise every kind of error on damaged input
-        name, detail = _NAMES.get(kind, kind.name), " ".join(str(error).split())
+        detail = " ".join(str(error).split())
         raise UnreadableImage(f"the {name} file is truncated or damaged ({detail})") from error
     if opened.orientation in _TURNS:
         pixels = pixels.transpose(_TURNS[opened.orientation])
@@ -82,8 +86,7 @@ def _decode(source: BinaryIO, need: Need) -> Picture:
 
 def _format_of(source: BinaryIO) -> Format:
     source.seek(0, io.SEEK_END)
-    if source.tell() > MAX_FILE_BYTES:
-        raise TooLarge(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    check_file_size(source.tell())
     source.seek(0)
     head = source.read(HEAD_BYTES)
     source.seek(0)

@@ -61,7 +61,7 @@ def _open_avif(source: BinaryIO, need: Need) -> Opened:
 def _open_heic(source: BinaryIO, need: Need) -> Opened:
     from pillow_heif import HeifImageFile
 
-    image = HeifImageFile(source)
+    image = HeifImageFile(source)  # type: ignore[no-untyped-call]
     size = check_size(image.size)
     image.draft(None, need.least(size))
     info = image.info
