@@ -107,12 +107,17 @@ def test_a_missing_path_and_a_dead_link_are_problems(tmp_path):
     ]
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root reads everything")
-def test_an_unreadable_folder_is_a_problem_and_the_rest_is_found(tmp_path):
+def test_an_unreadable_folder_is_a_problem_and_the_rest_is_found(tmp_path, monkeypatch):
     make(tmp_path, {"a.jpg": JPEG, "shut/b.jpg": JPEG})
-    (tmp_path / "shut").chmod(0)
+    scandir = os.scandir
+
+    def refusing(folder):  # permissions would not stop root
+        if folder == tmp_path / "shut":
+            raise PermissionError(13, "Permission denied")
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", refusing)
     gathered = gather([tmp_path])
-    (tmp_path / "shut").chmod(0o700)
     assert names(gathered) == ["a.jpg"]
     assert gathered.problems == [f"{tmp_path / 'shut'}: Permission denied"]
 
