@@ -32,6 +32,11 @@ def part(picture, left, top, right, bottom):
     return picture.crop((left * width, top * height, right * width, bottom * height))
 
 
+def blotches(seed):
+    noise = np.random.default_rng(seed).integers(0, 256, (8, 12, 3), np.uint8)
+    return Image.fromarray(noise).resize((60, 40), Image.Resampling.BICUBIC)
+
+
 def sky(seed):
     """A gradient between two blues, with the faintest haze."""
     random = np.random.default_rng(seed)

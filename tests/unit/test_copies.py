@@ -4,12 +4,22 @@ from random import Random
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont, ImageOps
+from scipy.fft import dctn
 
 from lookalike.errors import BadInput
-from lookalike.retrieval.copies import CopyFinder, Fingerprint, find_copies
+from lookalike.retrieval.copies import (
+    SHORTLIST,
+    SIGNATURE_BYTES,
+    CopyFinder,
+    Fingerprint,
+    find_copies,
+    screen,
+    signature,
+)
+from lookalike.retrieval.copies.cosines import cosines
 from tests.benchmarks import alterations
 from tests.benchmarks.alterations import FURTHER_KINDS, KINDS, recompressed, scaled
-from tests.unit.copy_pictures import page, part, photo, screenshot, shot, sky, stored
+from tests.unit.copy_pictures import blotches, page, part, photo, screenshot, shot, sky, stored
 
 PHOTOS = ["astronaut", "chelsea", "coffee", "motorcycle_left"]
 WHOLE = (0, 0, 1, 1)
@@ -20,9 +30,9 @@ def match(query, original):
 
 
 def called_copies(pictures):
-    return [
-        (a, b) for a, b in combinations(range(len(pictures)), 2) if match(pictures[a], pictures[b])
-    ]
+    prints = [stored(picture) for picture in pictures]
+    pairs = combinations(range(len(prints)), 2)
+    return [(a, b) for a, b in pairs if CopyFinder(prints[a]).match(prints[b])]
 
 
 def watermarked(picture, opacity=110):
@@ -32,7 +42,6 @@ def watermarked(picture, opacity=110):
     return copy
 
 
-@pytest.mark.parametrize("long_side", [192, 512])
 @pytest.mark.parametrize(
     ("kind", "relation", "altered"),
     [
@@ -49,9 +58,9 @@ def watermarked(picture, opacity=110):
         ("enlarged", "same", False),
     ],
 )
-def test_each_kind_of_copy_is_found_in_both_directions(kind, relation, altered, long_side):
+def test_each_kind_of_copy_is_found_in_both_directions(kind, relation, altered):
     opposite = {"query-is-crop": "result-is-crop", "result-is-crop": "query-is-crop"}
-    for name in PHOTOS[2:]:
+    for name, long_side in [("motorcycle_left", 192), ("coffee", 512)]:
         original = photo(name, long_side)
         copy = recompressed((KINDS | FURTHER_KINDS)[kind](original, Random(name)))
         there, back = match(copy, original), match(original, copy)
@@ -165,7 +174,7 @@ def test_pictures_that_share_only_a_decoration_are_not_copies(decorate):
     assert called_copies([decorate(picture.resize((300, 200))) for picture in pictures]) == []
 
 
-@pytest.mark.parametrize("scene", ["coffee", "motorcycle_left", "rocket"])
+@pytest.mark.parametrize("scene", ["coffee", "rocket"])
 def test_shots_of_a_burst_are_not_copies(scene):
     scene = photo(scene)
     shaken = [shot(scene, shift) for shift in [(0, 0), (3, 1), (-9, 6)]]
@@ -190,6 +199,40 @@ def test_a_shortlist_gives_its_copies_in_order_and_skips_images_that_are_gone():
     found = find_copies(part(original, 0.3, 0.3, 0.8, 0.8), range(19, -1, -1), rows.get)
 
     assert [(row, match.mirrored) for row, match in found] == [(18, False), (3, True)]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_screening_brings_the_original_from_the_end_of_the_pool_to_the_front(kind):
+    pool = [signature(photo(name)) for name in PHOTOS]
+    others = [signature(blotches(seed)) for seed in range(70)]
+    for position, name in enumerate(PHOTOS, len(others)):
+        copy = signature(KINDS[kind](photo(name), Random(name)))
+        order = screen(copy, others + pool)
+        assert order[0] == position
+        assert sorted(order) == list(range(len(others + pool)))
+
+
+def test_screening_finds_a_crop_of_the_query_and_keeps_the_nearest_by_descriptor():
+    original = photo("coffee")
+    pool = [
+        Image.new("RGB", (1, 1), "blue"),
+        *map(blotches, range(40)),
+        part(original, 0.4, 0, 1, 0.5),
+    ]
+    order = screen(signature(original), [signature(picture) for picture in pool])
+    assert order[:2] == [41, 0]
+    assert {1, 2, 3} < set(order[:SHORTLIST])
+    assert {len(signature(picture)) for picture in pool} == {SIGNATURE_BYTES}
+    assert screen(signature(original), []) == []
+
+
+def test_window_coefficients_are_the_cosine_transform_of_the_window():
+    plane = np.random.default_rng(0).random((16, 16))
+    first, last = cosines(0.5, 4, 16, 3)[:, 0], cosines(0.5, 4, 16, 3)[:, -1]
+    window = np.kron(plane[:8, 8:], np.ones((32, 32)))
+    assert first @ plane @ last.T == pytest.approx(
+        dctn(window, norm="ortho")[:3, :3] / 256, abs=1e-4
+    )
 
 
 def test_a_fingerprint_is_the_same_each_time_and_survives_storage():

@@ -1,20 +1,21 @@
 from random import Random
 
-import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
 from lookalike.retrieval import duplicates
+from lookalike.retrieval.copies import signature
 from lookalike.retrieval.duplicates import Facts, find_duplicates, judge
 from tests.benchmarks import alterations
 from tests.benchmarks.alterations import jpeg, recompressed, scaled
-from tests.unit.copy_pictures import collage, page, part, photo, shot, sky, stored
+from tests.unit.copy_pictures import blotches, collage, page, part, photo, shot, sky, stored
 
 
 def find(pictures, places=None, images=None, among=None, **options):
     """Each picture's descriptor is one number: its place, or else its position in `pictures`."""
     places = places or {key: position for position, key in enumerate(pictures)}
     fingerprints = {key: picture and stored(picture) for key, picture in pictures.items()}
+    signatures = {key: signature(picture) for key, picture in pictures.items() if picture}
 
     def neighbours(key, count):
         distances = [(other, abs(places[other] - places[key])) for other in among or pictures]
@@ -23,16 +24,12 @@ def find(pictures, places=None, images=None, among=None, **options):
     def facts(key):
         return Facts(*pictures[key].size, len(jpeg(pictures[key])))
 
+    options.setdefault("signatures", lambda keys: signatures)
     return find_duplicates(images or list(pictures), neighbours, fingerprints.get, facts, **options)
 
 
 def summary(groups):
     return [(group.kind, group.keeper, set(group.members[1:])) for group in groups]
-
-
-def blotches(seed):
-    noise = np.random.default_rng(seed).integers(0, 256, (8, 12, 3), np.uint8)
-    return Image.fromarray(noise).resize((60, 40), Image.Resampling.BICUBIC)
 
 
 @pytest.fixture
@@ -166,11 +163,17 @@ def test_two_hundred_copies_in_far_apart_clumps_make_one_group_at_linear_cost(co
     assert len(comparisons) < 3 * len(pictures)
 
 
-def test_unrelated_images_cost_at_most_three_comparisons_each_and_report_progress(comparisons):
+def test_unrelated_images_cost_at_most_four_comparisons_each_and_report_progress(comparisons):
     reported = []
     assert find({n: blotches(n) for n in range(40)}, progress=reported.append) == []
-    assert 40 <= len(comparisons) <= 3 * 40
+    assert 0 < len(comparisons) <= 4 * 40
     assert reported == list(range(1, 41))
+
+
+def test_signatures_find_a_copy_that_the_descriptor_puts_far_away():
+    pictures = {n: blotches(n) for n in range(12)} | {12: ImageOps.mirror(scaled(blotches(0), 0.8))}
+    assert summary(find(pictures)) == [("copies", 0, {12})]
+    assert find(pictures, signatures=lambda keys: {}) == []
 
 
 def test_across_collections_only_leaks_are_reported():

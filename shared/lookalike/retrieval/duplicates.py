@@ -1,6 +1,7 @@
 """Groups the duplicates of a collection, given each image's nearest neighbours.
 
-Each image is compared with its neighbours, nearest first, until three in a row are not copies.
+Each image is compared with the neighbours whose signatures look like its own, and with those that
+are unusually near, until a few in a row are not copies.
 Copies that are already linked are passed over, so the comparisons stay linear in the images even
 when hundreds show one picture. Links only say where to look: an image joins a group once it has
 been compared with the group's keeper, so nothing is chained on by way of a third picture.
@@ -14,15 +15,15 @@ from typing import Generic, Literal, TypeVar
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from lookalike.retrieval.copies import CopyFinder, Fingerprint, Match
+from lookalike.retrieval.copies import CopyFinder, Fingerprint, Match, gaps
 
 Key = TypeVar("Key", bound=Hashable)
 Kind = Literal["copies", "similar"]
 
-_NEIGHBOURS = 9  # asked for at first
-_PATIENCE = 3  # neighbours in a row that are not copies
-_CLOSE = 0.8  # a relative distance that stands out from the neighbourhood
-_SURE_LIKENESS = 0.6
+_NEIGHBOURS = 48  # asked for at first
+_PATIENCE = 2  # neighbours in a row that are not copies
+_CLOSE = 0.6  # a relative distance that stands out from the neighbourhood
+_SURE_LIKENESS = 0.5
 _CLOSE_LIKENESS = 0.35
 _FRAMED_AREA = 0.55  # a picture pasted into more than about twice its area is part of a collage
 _MAX_KEEPERS = 5  # tried for one group
@@ -93,13 +94,15 @@ def find_duplicates(
     distinct_pairs: Collection[tuple[Key, Key]] = (),
     progress: Callable[[int], None] = lambda finished: None,
     *,
+    signatures: Callable[[Sequence[Key]], Mapping[Key, bytes]] = lambda keys: {},
     across: bool = False,
 ) -> list[Group[Key]]:
     """The groups of copies, then those of similar shots, in which a keeper stands for its copies.
 
     `neighbours(key, count)` gives up to `count` (key, distance), nearest first; it may include
     `key`. `load` gives None for an image that is gone. No group holds both of a distinct pair.
-    `progress` is told how many of `images` are finished.
+    `progress` is told how many of `images` are finished. `signatures` gives those that it has;
+    without one, an image's copies are found only if they are its very nearest neighbours.
 
     With `across`, `images` are one collection's and the neighbours another's, under keys that
     differ, and every group has members from both.
@@ -114,7 +117,7 @@ def find_duplicates(
         known = cached_facts(key)
         return -known.width * known.height, -known.bytes
 
-    linker = _Linker(neighbours, compare)
+    linker = _Linker(neighbours, signatures, compare)
     for finished, _ in enumerate(linker.visit(images), 1):
         progress(finished)
 
@@ -139,10 +142,12 @@ class _Linker(Generic[Key]):
     def __init__(
         self,
         neighbours: Callable[[Key, int], Sequence[tuple[Key, float]]],
+        signatures: Callable[[Sequence[Key]], Mapping[Key, bytes]],
         compare: Callable[[Key, Key, float], Verdict],
     ) -> None:
         self.links: dict[Kind, list[tuple[Key, Key]]] = {"copies": [], "similar": []}
         self._neighbours = neighbours
+        self._signatures = signatures
         self._compare = compare
         self._linked = DisjointSet()
         self._refused: set[tuple[Key, Key]] = set()
@@ -157,34 +162,59 @@ class _Linker(Generic[Key]):
                 yield key
 
     def _link(self, key: Key) -> list[Key]:
+        """Returns the neighbours that were compared with `key`."""
         compared: list[Key] = []
         self._linked.add(key)
         count = _NEIGHBOURS
         while True:
             nearest = self._neighbours(key, count)
-            misses, links_before = 0, len(self.links["copies"])
-            for other, distance in nearest:
-                self._linked.add(other)
-                if self._linked.connected(key, other):
-                    continue
-                if (key, other) not in self._refused and (other, key) not in self._refused:
-                    compared.append(other)
-                    ordinary = nearest[-1][1]
-                    kind = self._compare(key, other, distance / ordinary if ordinary else 0).kind
-                    if kind:
-                        self.links[kind].append((key, other))
-                    if kind == "copies":
-                        self._linked.merge(key, other)
-                        misses = 0
-                        continue
-                    self._refused.add((key, other))
-                misses += 1
-                if misses == _PATIENCE:
-                    return compared
-            # Only the image that finds new copies looks further, not each of them in turn.
-            if len(nearest) < count or len(self.links["copies"]) == links_before:
+            ordinary = nearest[-1][1] if nearest else 0
+            distances = {
+                other: distance / ordinary if ordinary else 0
+                for other, distance in nearest
+                if not self._are_linked(key, other)
+            }
+            close = [other for other, distance in distances.items() if distance <= _CLOSE]
+            for candidates in (self._suspects(key, list(distances)), close):
+                compared += self._walk(key, {other: distances[other] for other in candidates})
+            # The first of many copies looks further until it has them all; the rest then need not.
+            found = sum(self._are_linked(key, other) for other in distances)
+            if len(nearest) < count or 4 * found < count:
                 return compared
             count *= 4
+
+    def _suspects(self, key: Key, others: list[Key]) -> list[Key]:
+        """Those whose signatures look like copies, likeliest first; then those that have none."""
+        known = self._signatures([key, *others]) if others else {}
+        if key not in known:
+            return others
+        signed = [other for other in others if other in known]
+        gap = dict(zip(signed, gaps(known[key], [known[other] for other in signed]), strict=True))
+        suspects = sorted((other for other in signed if gap[other] < 1), key=gap.__getitem__)
+        return suspects + [other for other in others if other not in known]
+
+    def _walk(self, key: Key, distances: Mapping[Key, float]) -> Iterator[Key]:
+        misses = 0
+        for other, distance in distances.items():
+            if self._are_linked(key, other):
+                continue
+            kind = None
+            if (key, other) not in self._refused and (other, key) not in self._refused:
+                yield other
+                if kind := self._compare(key, other, distance).kind:
+                    self.links[kind].append((key, other))
+            if kind == "copies":
+                self._linked.add(other)
+                self._linked.merge(key, other)
+                misses = 0
+            else:
+                self._refused.add((key, other))
+                misses += 1
+                if misses == _PATIENCE:
+                    return
+
+    def _are_linked(self, key: Key, other: Key) -> bool:
+        return other in self._linked and bool(self._linked.connected(key, other))
 
 
 class _Grouper(Generic[Key]):

@@ -14,9 +14,9 @@ from lookalike.retrieval.copies.match import Match
 from lookalike.retrieval.copies.placement import Placement
 from lookalike.retrieval.copies.windows import Outline
 
-SHORTLIST = 50
+SHORTLIST = 16
 
-_THOROUGH_RANKS = 5  # keypoints cost more than all the rest, so only the nearest get them
+_THOROUGH_RANKS = 5  # keypoints cost more than all the rest, so only the first get them
 _THREADS = 2
 _MAX_WINDOW_ERROR = 0.2
 _COARSE, _FINE = 28, 96  # pixels a side
@@ -106,7 +106,7 @@ class CopyFinder:
 def find_copies(
     query: Image, shortlist: Sequence[int], load: Callable[[int], Fingerprint | None]
 ) -> list[tuple[int, Match]]:
-    """The copies among the rows nearest by descriptor, in the shortlist's order.
+    """The copies among the rows that `screen` put first, in the shortlist's order.
 
     `load` is called from several threads, and gives None for an image that is gone.
     """

@@ -13,6 +13,14 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Floats
+from lookalike.retrieval.copies.cosines import (
+    ORIENTATIONS,
+    cosines,
+    frequencies,
+    oriented,
+    starts,
+    summed_up,
+)
 from lookalike.retrieval.copies.fingerprint import Fingerprint
 from lookalike.retrieval.copies.keypoints import Matrix
 
@@ -24,14 +32,11 @@ _MAX_STEPS = 24  # of both sides together: 17% of the area
 _STOPS_PER_SIDE = 11  # a window moves by this part of its own side
 
 # Photos are mostly low frequencies, and alike in those; the weights even that out.
-_WEIGHTS = np.hypot(*np.indices((_ORDER, _ORDER))).ravel().astype(np.float32) ** 1.5
+_WEIGHTS = frequencies(_ORDER) ** 1.5
 _BRIGHTNESS_WEIGHT = 0.05
 
 _MIN_RELIEF_SCORE = 0.4
 _MAX_SMOOTH_ERROR = 9  # squared grey levels
-
-# (transposed, flipped across, flipped down), the first four keeping the picture's shape.
-_ORIENTATIONS = [(t, x, y) for t in (False, True) for x in (False, True) for y in (False, True)]
 
 
 class Outline:
@@ -40,8 +45,7 @@ class Outline:
     def __init__(self, fingerprint: Fingerprint) -> None:
         self.aspect = fingerprint.aspect
         self._grey = fingerprint.grey(_SIDE, _SIDE)
-        whole = _cosines(0)
-        self._coefficients = _oriented(whole @ self._grey @ whole.T)
+        self._coefficients = summed_up(oriented(self._grey), _ORDER)
         detail = self._grey - cv2.blur(self._grey, (3, 3))
         self._relief = np.asarray(detail / (abs(detail) + 1), np.float32)
         self._windows: dict[int, _Windows] = {}
@@ -49,7 +53,7 @@ class Outline:
     def frame_on(self, other: "Outline") -> Matrix | None:
         """The orientation in which the two whole frames might be the same picture."""
         relief = other._relief.ravel()
-        turned = np.stack([_turned(self._relief, *way) for way in _ORIENTATIONS]).reshape(8, -1)
+        turned = oriented(self._relief).reshape(8, -1)
         # Every pixel has about the same say, so a caption costs no more than its area.
         scores = 2 * turned @ relief / (turned[0] @ turned[0] + relief @ relief + 1e-6)
         best = int(scores.argmax())
@@ -99,18 +103,12 @@ class _Windows:
         return float(errors[best]), int(products[:, best].argmax()), self._boxes[best].tolist()
 
 
-def _starts(step: int) -> Matrix:
-    side = _SHRINK**step
-    return np.linspace(0, 1 - side, 1 + math.ceil((1 - side) / side * _STOPS_PER_SIDE))
-
-
-@cache
 def _cosines(step: int) -> Floats:
-    """(order * stops, 32): each window's cosines along one axis, integrated over each pixel."""
-    edges = np.clip((np.linspace(0, 1, _SIDE + 1) - _starts(step)[:, None]) / _SHRINK**step, 0, 1)
-    orders = np.arange(_ORDER)[:, None, None]
-    integrals = edges * np.sinc(orders * edges) * np.where(orders, math.sqrt(2), 1)
-    return np.diff(integrals).reshape(-1, _SIDE).astype(np.float32)
+    return cosines(_SHRINK**step, _STOPS_PER_SIDE, _SIDE, _ORDER).reshape(-1, _SIDE)
+
+
+def _starts(step: int) -> Matrix:
+    return starts(_SHRINK**step, _STOPS_PER_SIDE)
 
 
 @cache
@@ -128,27 +126,8 @@ def _layout(shape: int) -> tuple[list[tuple[int, int]], Matrix]:
     return steps, np.concatenate(boxes)
 
 
-def _turned(plane: Floats, transposed: bool, across: bool, down: bool) -> Floats:
-    return (plane.T if transposed else plane)[:: -1 if down else 1, :: -1 if across else 1]
-
-
-def _oriented(coefficients: Floats) -> Floats:
-    """(6, 6) -> (8, 36). Flipping a picture negates its odd cosines."""
-    ways: Floats = np.stack([coefficients, coefficients.T]).reshape(2, -1).repeat(4, axis=0)
-    return ways * _SIGNS
-
-
-_SIGNS = np.array(
-    [
-        [(-1) ** (across * x + down * y) for y in range(_ORDER) for x in range(_ORDER)]
-        for _, across, down in _ORIENTATIONS
-    ],
-    np.float32,
-)
-
-
 def _matrix(way: int, left: float, top: float, width: float, height: float) -> Matrix:
-    transposed, across, down = _ORIENTATIONS[way]
+    transposed, across, down = ORIENTATIONS[way]
     matrix = np.array(
         [
             [-width if across else width, 0, left + across * width],

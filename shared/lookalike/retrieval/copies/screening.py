@@ -1,0 +1,114 @@
+"""Picks, from hundreds of near images, the few whose thumbnails are worth fetching.
+
+A descriptor can put dozens of other photos before the original of a crop or of a tiny, blocky
+copy. A signature, a 16 x 16 miniature, is small enough to be read for all of them, and shows
+whether one picture could be the other, or a window of it.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from PIL.Image import Image
+
+from lookalike.arrays import Floats
+from lookalike.retrieval.copies.cosines import cosines, frequencies, oriented, summed_up
+from lookalike.retrieval.copies.fingerprint import Fingerprint, resized
+
+POOL = 500
+SIGNATURE_BYTES = 384
+
+_LUMA_SIDE, _CHROMA_SIDE = 16, 8
+_LUMA_ORDER, _CHROMA_ORDER = 3, 2
+_SIDES = (1, 0.82, 0.67, 0.55, 0.46)
+_STOPS_PER_SIDE = 5
+_BATCH = 64  # signatures whose windows fit the processor's cache
+
+# The gaps that nearly all copies stay under.
+_FRAME_GAP = 3.5
+_WINDOW_GAP = 0.15
+_CAP = 8  # levels; a pixel under a caption counts for no more
+
+_CHROMA_WEIGHT = 2.5  # colour varies less than brightness, and tells as much
+_IS_DETAIL = np.concatenate(
+    [frequencies(order) > 0 for order in (_LUMA_ORDER, _CHROMA_ORDER, _CHROMA_ORDER)]
+).astype(np.float32)
+
+
+def signature(picture: Image) -> bytes:
+    """`SIGNATURE_BYTES` to store with an image, from upright RGB pixels of any size."""
+    luma, *chroma = Fingerprint.of(picture).sketch
+    planes = [resized(luma, _LUMA_SIDE, _LUMA_SIDE)]
+    planes += [resized(plane, _CHROMA_SIDE, _CHROMA_SIDE) for plane in chroma]
+    return b"".join(plane.tobytes() for plane in planes)
+
+
+def screen(query: bytes, pool: Sequence[bytes]) -> list[int]:
+    """Every position in `pool`, which is nearest first by descriptor, in the order to verify them.
+
+    Each third place goes to the descriptor, which sees past a slant or a change of colour.
+    """
+    places = np.empty(len(pool))
+    places[np.argsort(gaps(query, pool), kind="stable")] = np.arange(len(pool))
+    by_descriptor = 2 * np.arange(len(pool)) + 0.5
+    return [int(at) for at in np.argsort(np.minimum(places, by_descriptor), kind="stable")]
+
+
+def gaps(query: bytes, pool: Sequence[bytes]) -> Floats:
+    """(len(pool),): under 1 where one picture looks like the other or like a crop of it."""
+    own = _Signatures([query])
+    found = [np.empty(0, np.float32)]
+    for start in range(0, len(pool), _BATCH):
+        batch = _Signatures(pool[start : start + _BATCH])
+        frame = np.minimum(abs(own.ways - batch.luma), _CAP).mean(axis=(2, 3)).min(axis=0)
+        window = np.minimum(own.gaps_within(batch)[0], batch.gaps_within(own)[:, 0])
+        found.append(np.minimum(frame / _FRAME_GAP, window / _WINDOW_GAP))
+    return np.concatenate(found)
+
+
+class _Signatures:
+    def __init__(self, signatures: Sequence[bytes]) -> None:
+        count = len(signatures)
+        levels = np.frombuffer(b"".join(signatures), np.uint8).reshape(count, SIGNATURE_BYTES)
+        luma, chroma = np.split(levels - np.float32(128), [_LUMA_SIDE**2], axis=1)
+        self.luma = luma.reshape(count, _LUMA_SIDE, _LUMA_SIDE)
+        self.ways = oriented(self.luma)
+        chroma = _CHROMA_WEIGHT * chroma.reshape(count, 2, _CHROMA_SIDE, _CHROMA_SIDE)
+        self._wholes = np.concatenate(  # (8, count, coefficients)
+            [
+                summed_up(self.ways, _LUMA_ORDER),
+                summed_up(oriented(chroma), _CHROMA_ORDER).reshape(8, count, -1),
+            ],
+            axis=2,
+        )
+        self._windows = np.concatenate(  # (coefficients, windows * count)
+            [
+                _windows(self.luma, _LUMA_ORDER),
+                *(_windows(chroma[:, c], _CHROMA_ORDER) for c in (0, 1)),
+            ]
+        )
+        self._energy, self._detail = np.stack([np.ones_like(_IS_DETAIL), _IS_DETAIL]) @ np.square(
+            self._windows
+        )
+
+    def gaps_within(self, other: "_Signatures") -> Floats:
+        """(own, other): the squared distance to the best window, over the detail of the two."""
+        count = len(self.luma)
+        products = (self._wholes.reshape(8 * count, -1) @ other._windows).reshape(8, count, -1)
+        squares = np.square(self._wholes[0])
+        distances = squares.sum(axis=1)[:, None] + other._energy - 2 * products.max(axis=0)
+        errors = distances / ((squares @ _IS_DETAIL)[:, None] + other._detail + 4)
+        return np.asarray(errors.reshape(count, -1, len(other.luma)).min(axis=1), np.float32)
+
+
+def _windows(planes: Floats, order: int) -> Floats:
+    """(count, side, side) -> (order * order, windows * count)."""
+    count, side, _ = planes.shape
+    basis = _basis(side, order)
+    rows = (basis @ planes.transpose(1, 2, 0).reshape(side, -1)).reshape(order, 1, -1, side, count)
+    return (basis[:, None] @ rows).reshape(order * order, -1)
+
+
+@cache
+def _basis(pixels: int, order: int) -> Floats:
+    return np.concatenate([cosines(side, _STOPS_PER_SIDE, pixels, order) for side in _SIDES], 1)
