@@ -152,9 +152,9 @@ def _pages(
 ) -> tuple[list[list[int]], float]:
     """Each query's first page without the query itself, and the mean time of a search in ms."""
     queries = vectors[protocol.queries].astype(np.float32)
-    start = time.process_time()
+    start = time.thread_time()
     found = [index.search(each, PAGE + 1, metric=metric, strategy=strategy)[0] for each in queries]
-    milliseconds = 1000 * (time.process_time() - start) / len(queries)
+    milliseconds = 1000 * (time.thread_time() - start) / len(queries)
     pairs = zip(protocol.queries, found, strict=True)
     return [rows[rows != query][:PAGE].tolist() for query, rows in pairs], milliseconds
 
