@@ -114,8 +114,9 @@ def compare(name, index, baseline, store, queries):
     theirs = measure(lambda i: baseline.search(queries[i : i + 1], K)[1][0], store, truth)
     print(f"{name:18} {ours}")
     print(
-        f"{'  IVFFlat':18} recall {theirs.recall:.3f} {theirs.ms:6.2f} ms, {baseline.nprobe} probes:"
-        f" {theirs.ms / ours.ms:.1f}x ours, {theirs.ms / ours.with_redis_ms:.1f}x with Redis"
+        f"{'  IVFFlat':18} recall {theirs.recall:.3f} {theirs.ms:6.2f} ms,",
+        f"{baseline.nprobe} probes: {theirs.ms / ours.ms:.1f}x ours,",
+        f"{theirs.ms / ours.with_redis_ms:.1f}x with Redis",
     )
     return ours
 

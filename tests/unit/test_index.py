@@ -1,6 +1,9 @@
+from functools import cached_property
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.metrics import pairwise_distances_argmin
 
 from lookalike.retrieval import index as index_module
 from lookalike.retrieval import probing
@@ -45,7 +48,13 @@ class Collection:
         self.fetched += len(rows)
         vectors = self.stored[rows]
         vectors[self.deleted[rows]] = np.nan
+        vectors.flags.writeable = False  # as when read from bytes
         return vectors
+
+    @cached_property
+    def whole(self):
+        """An index of every row, for tests that only read it."""
+        return self.index()
 
     def index(self, rows=range(COUNT), centroids=...):
         index = VectorIndex(
@@ -97,7 +106,7 @@ def test_exact_search_and_a_small_collection_agree_with_scipy(data, metric, stra
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_auto_finds_the_nearest_and_gives_their_true_distances(data, metric):
-    index = data.index()
+    index = data.whole
     assert data.recall(index, metric=metric) >= 0.95
     rows, distances = index.search(data.vectors[7].astype(np.float32), 30, metric=metric)
     assert (rows[0], distances[0]) == (7, 0)
@@ -120,20 +129,32 @@ def test_recall_holds_with_centroids_that_do_not_fit(data, fit):
 def test_recall_holds_for_queries_far_from_every_vector(wide, like_words):
     queries = np.random.default_rng(1).normal(size=(20, 768)).astype(np.float32) / 60
     queries[:, 653 if like_words else 0] = -0.9
-    assert wide.recall(wide.index(), queries) >= 0.95
+    assert wide.recall(wide.whole, queries) >= 0.95
 
 
 @pytest.mark.parametrize("share", [0.01, 0.05, 0.2, 0.9])
 def test_recall_holds_under_a_filter(data, share):
     allowed = np.random.default_rng(1).random(COUNT) < share
-    assert data.recall(data.index(), allowed=allowed) >= 0.95
+    assert data.recall(data.whole, allowed=allowed) >= 0.95
 
 
 @pytest.mark.parametrize("matches", [150, 1_000])
 def test_a_filter_whose_matches_lie_far_off_but_for_one_still_gives_the_nearest(data, matches):
     order = data.nearest(data.queries[:1], COUNT)[0]
     allowed = np.isin(np.arange(COUNT), [order[0], *order[-matches:]])
-    assert data.recall(data.index(), data.queries[:1], allowed=allowed) >= 0.9
+    assert data.recall(data.whole, data.queries[:1], allowed=allowed) >= 0.9
+
+
+def test_outliers_of_near_clusters_do_not_hide_a_tight_group_farther_off():
+    random = np.random.default_rng(0)
+    centroids = np.eye(768, dtype=np.float32)[:61] * np.linspace(0.3, 0.7, 61, dtype="f")[:, None]
+    clusters = np.repeat(np.arange(61), 50)
+    spread = np.where(clusters < 60, 0.7, 0.1)[:, None] / 768**0.5
+    stored = (centroids[clusters] + spread * random.normal(size=(3_050, 768))).astype(np.float16)
+    index = VectorIndex(768, centroids, lambda rows: stored[rows])
+    index.add(np.arange(3_050), stored)
+    rows, _ = index.search(np.zeros(768, np.float32), 10)
+    assert set(rows) == set(np.argsort(np.linalg.norm(stored.astype(float), axis=1))[:10])
 
 
 @pytest.mark.parametrize("strategy", ["auto", "exact"])
@@ -153,8 +174,8 @@ def test_as_many_rows_come_back_as_are_asked_for_held_and_allowed(data, strategy
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_nearest_cluster_searches_the_one_nearest_cluster_that_holds_a_match(data, metric):
-    index, query = data.index(), data.queries[0]
-    clusters = cdist(data.vectors, data.centroids).argmin(axis=1)
+    index, query = data.whole, data.queries[0]
+    clusters = pairwise_distances_argmin(data.vectors, data.centroids.astype(float))
     assert np.array_equal(index.clusters, clusters)
     first, second = cdist([query], data.centroids, metric)[0].argsort()[:2]
     for allowed, cluster in [(None, first), (clusters != first, second)]:
@@ -226,6 +247,12 @@ def test_rows_deleted_from_the_store_a_moment_ago_give_way_to_the_next_nearest(w
     rows, _ = index.search(query, 10, strategy=strategy)
     assert len(rows) == 10
     assert np.isin(rows, wide.nearest([query], 10, allowed=~wide.deleted)).mean() >= 0.9
+
+
+def test_nothing_is_near_the_vector_of_a_deleted_row(wide):
+    index = wide.index()
+    wide.deleted[-1] = True
+    assert not len(index.search(index.vectors(np.array([COUNT - 1]))[0], 10)[0])
 
 
 def test_a_search_fetches_few_vectors_and_its_results_are_not_fetched_again(wide):

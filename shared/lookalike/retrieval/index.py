@@ -111,8 +111,11 @@ class VectorIndex:
     ) -> tuple[Rows, Floats]:
         """The k nearest rows and their true distances, nearest first and ties by row.
 
-        `allowed` is a mask by row, of any length; rows beyond its end are not allowed.
+        `allowed` is a mask by row, of any length; rows beyond its end are not allowed. Nothing is
+        near a query of NaNs, such as the vector of a deleted row.
         """
+        if not np.isfinite(query).all():
+            return np.zeros(0, np.int64), np.zeros(0, np.float32)
         is_large = len(self) > self._scan_limit
         if is_large:
             self._cache.make_room()

@@ -12,8 +12,8 @@ from lookalike.retrieval.sketches import Sketches
 from lookalike.retrieval.vector_cache import VectorCache
 
 _SPARSE_SHARE = 1 / 16  # below it, listing a filter's rows is quicker than reading whole clusters
-_REACH = 3.3
-_LEAST_REACH = 0.06
+_REACH = 3.6
+_INNER_SHARE = 0.96
 _FIRST_ROWS = 2_000
 _ROUND_GROWTH = 16
 _BLOCK = 8_192  # slots estimated at a time, to stay in the processor's cache
@@ -22,30 +22,25 @@ _ROUGH_ERRORS = 2.3
 _FINE_ERRORS = 2.0
 
 
-def reach(width: int) -> float:
-    """How far beyond the results' own clusters the next one may lie, in radii.
-
-    The wider the vectors, the less of the way to a neighbour points towards any one centroid.
-    """
-    return float(_REACH / width**0.25)
-
-
 class Matches:
-    """The rows that a search may return, by cluster. `wanted` is a mask of held rows, or all."""
+    """The rows that a search may return, by cluster. `wanted` is a mask of held rows, or all.
+
+    `expected` is the number in each cluster: a guess for a dense filter, but never wrongly zero.
+    """
 
     def __init__(self, pages: ClusterPages, clusters: NDArray[np.int16], wanted: Mask | None):
         self.pages = pages
         self._wanted = wanted
         held = int(pages.sizes.sum())
-        self.count = held if wanted is None else int(np.count_nonzero(wanted))
-        self.is_sparse = self.count < held * _SPARSE_SHARE
+        count = held if wanted is None else int(np.count_nonzero(wanted))
+        self.is_sparse = count < held * _SPARSE_SHARE
         self.cluster_of_row = clusters
         if wanted is not None and self.is_sparse:
             self._rows = np.flatnonzero(wanted)
             self._clusters = clusters.take(self._rows).astype(np.int64)
             self.expected = np.bincount(self._clusters, minlength=len(pages.sizes))
         else:
-            self.expected = -(-pages.sizes * self.count // max(held, 1))
+            self.expected = -(-pages.sizes * count // max(held, 1))
 
     def slots_in(self, clusters: Mask) -> Rows:
         if self.is_sparse:
@@ -159,7 +154,7 @@ class Shortlist:
 
     def _may_be_within(self, radius: float, squares: Floats, scales: Floats) -> Mask:
         if radius == math.inf:
-            return np.ones(len(squares), np.bool_)
+            return ~np.isnan(squares)
         return squares - _FINE_ERRORS * self._fine.error(radius) * scales <= radius**2
 
     def _keep(self, kept: Mask) -> None:
@@ -168,19 +163,10 @@ class Shortlist:
 
 
 def probe(nearest: Nearest, matches: Matches, centroids: Floats, sketches: Sketches | None) -> None:
-    """Fill `nearest` from ever farther clusters, until the rest are out of reach.
-
-    With d the median of |q - c| over the results so far, the i-th cluster beyond d is in reach if
-
-        |q - c| <= d + radius * max(reach / sqrt(i), least reach)
-
-    That rests on the cells' geometry, not on how well the centroids still fit the data. A query
-    far from every vector has a large radius, and so looks nearly everywhere.
-    """
+    """Fill `nearest` from ever farther clusters, in growing rounds, until none is left in reach."""
     to_centroids = distances_to(nearest.query, centroids, "euclidean")
     shortlist = sketches and Shortlist(sketches, matches, nearest, to_centroids)
     order = np.argsort(to_centroids, kind="stable")
-    order = order[matches.expected[order] > 0]
     ordered, totals = to_centroids[order], np.cumsum(matches.expected[order])
     budget = max(_FIRST_ROWS, 16 * nearest.k)
     radius, done, in_reach = math.inf, 0, len(order)
@@ -195,14 +181,31 @@ def probe(nearest: Nearest, matches: Matches, centroids: Floats, sketches: Sketc
         else:
             nearest.measure(matches.rows_at(matches.slots_in(clusters)))
         if (radius := nearest.radius()) < math.inf:
-            theirs = np.sort(to_centroids[matches.cluster_of_row[nearest.rows]])
-            median = theirs[len(theirs) // 2]
-            beyond = ordered[ordered > median] - median
-            reaches = reach(len(nearest.query)) / np.sqrt(np.arange(1, len(beyond) + 1))
-            too_far = beyond > radius * np.maximum(reaches, _LEAST_REACH)
-            in_reach = len(order) - int(np.count_nonzero(too_far))
+            of_results = to_centroids[matches.cluster_of_row[nearest.rows]]
+            in_reach = _clusters_in_reach(ordered, of_results, radius, len(nearest.query))
     while shortlist and shortlist.measure_best(radius):
         radius = nearest.radius()
+
+
+def _clusters_in_reach(ordered: Floats, of_results: Floats, radius: float, width: int) -> int:
+    """How many clusters to search, given the sorted distances to all centroids and the results'.
+
+    Let d be the distance to the centroid of the median result, and m the number of centroids that
+    near. The i-th cluster after those is in reach while
+
+        |q - c| <= d + radius * reach * sqrt((m + 1) / 2i) / width^(1/4)
+
+    The wider the vectors, the less of the way to a neighbour points towards any one centroid.
+    Words give a large radius and a large m, and so are searched widely. The form and the
+    constants are fitted to measured recall.
+    """
+    # When a filter shuts out the query's own kind, the results so far may be outliers of near
+    # clusters, while any centroid within the radius has better ones around it.
+    base = max(np.sort(of_results)[len(of_results) // 2], _INNER_SHARE * radius)
+    inner = int(np.searchsorted(ordered, base, side="right"))
+    steps = np.arange(1, len(ordered) - inner + 1)
+    reaches = radius * _REACH / width**0.25 * np.sqrt((inner + 1) / (2 * steps))
+    return inner + int(np.count_nonzero(ordered[inner:] - base <= reaches))
 
 
 def _smallest(values: Floats, count: int) -> Mask:
