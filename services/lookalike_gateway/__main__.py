@@ -21,6 +21,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "bind": self._address,
             "worker_class": "gthread",
             "threads": 64,  # requests mostly wait for a store or a searcher
+            "limit_request_line": 8_190,
             "keepalive": 75,
             "graceful_timeout": 2,
             "control_socket_disable": True,

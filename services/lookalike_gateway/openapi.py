@@ -22,6 +22,10 @@ Json = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{model}"
 _PATH_PARAMETER = re.compile(r"<(\w+)>")
+_REFUSED_BY_SERVER = {
+    "description": "The URL or a header is over 8 kB",
+    "content": {"text/html": {}},
+}
 
 FILE: Json = {"type": "string", "format": "binary"}
 
@@ -81,6 +85,8 @@ def _operation(operation: Operation) -> Json:
                 "description": HTTPStatus(operation.status).phrase,
                 "content": content,
             },
+            "414": _REFUSED_BY_SERVER,
+            "431": _REFUSED_BY_SERVER,
             "4XX": failure,
             "503": failure,
         },

@@ -14,6 +14,7 @@ from flask import Blueprint, Response, g, request
 from pydantic import BaseModel
 
 from lookalike import limits
+from lookalike.errors import BadInput
 from lookalike.schemas.tasks import Accepted
 from lookalike_gateway.access import Access, View, needs
 from lookalike_gateway.context import store
@@ -91,7 +92,7 @@ def _serve(operation: Operation) -> Callable[..., Response]:
         if operation.body:
             arguments["body"] = operation.body.model_validate_json(json_body())
         if operation.parameters:
-            arguments["asked"] = operation.parameters.model_validate(request.args.to_dict())
+            arguments["asked"] = operation.parameters.model_validate(_query_string())
         answer = operation.view(**arguments)
         if isinstance(answer, Response):
             return answer
@@ -101,6 +102,13 @@ def _serve(operation: Operation) -> Callable[..., Response]:
         return Response(text, operation.status, mimetype="application/json")
 
     return serve
+
+
+def _query_string() -> dict[str, str]:
+    for name, values in request.args.lists():
+        if len(values) > 1:
+            raise BadInput(f"The parameter {name[:80]!r} is given more than once.")
+    return request.args.to_dict()
 
 
 def json_body() -> bytes:

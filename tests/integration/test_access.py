@@ -1,0 +1,119 @@
+import re
+
+import pytest
+
+from lookalike import Client
+from lookalike.errors import Forbidden, Unauthorized
+from lookalike_gateway.app import create_app
+from tests.support.pictures import jpeg
+
+
+def routes(stack, collection="default"):
+    """Every (method, path) of the gateway."""
+    for rule in create_app(stack.settings).url_map.iter_rules():
+        path = re.sub(r"<[^>]+>", "x", rule.rule.replace("<collection>", collection))
+        yield from ((method, path) for method in rule.methods - {"OPTIONS", "HEAD"})
+
+
+@pytest.mark.parametrize("key", [None, "wrong"])
+def test_every_route_but_health_needs_a_key(stack, key):
+    stranger = stack.http_with(key)
+    answers = {route: stranger.request(*route).status_code for route in routes(stack)}
+    assert len(answers) > 40
+    assert {route: status for route, status in answers.items() if status != 401} == {
+        ("GET", "/healthz"): 200,
+        ("GET", "/readyz"): 200,
+    }
+
+
+def test_a_read_only_key_can_search_and_change_nothing(stack, collection, colours):
+    key = stack.client.issue_key("shop", read_only=True).key
+    reader = stack.http_with(key)
+    unsafe = [route for route in routes(stack, collection.name) if route[0] != "GET"]
+    allowed = {path for method, path in unsafe if reader.request(method, path).status_code != 403}
+    assert {path.rpartition("/")[2] for path in allowed} == {
+        "search",
+        "lookup",
+        "sign-in",
+        "sign-out",
+    }
+    assert Client(stack.url, key).collection(collection.name).search(jpeg(1)).results
+
+
+def test_a_key_for_one_collection_sees_no_other(stack, collection):
+    key = stack.client.issue_key("shop", collection=collection.name).key
+    limited, client = stack.http_with(key), Client(stack.url, key)
+    others = [route for route in routes(stack) if "/collections/default" in route[1]]
+    assert {limited.request(*route).status_code for route in others} == {403}
+    assert [it.name for it in client.collections()] == [collection.name]
+    assert [it.name for it in client.status().collections] == [collection.name]
+    assert limited.get("/metrics").status_code == 403
+
+    own = client.collection(collection.name)
+    assert client.wait(own.upload([jpeg(1)])).items[0].outcome == "added"
+    foreign_task = stack.client.collection().recluster()
+    for forbidden in (
+        lambda: client.task(foreign_task),
+        lambda: own.find_duplicates(against="default"),
+        lambda: own.duplicates(against="default"),
+        lambda: client.create_collection("mine"),
+        lambda: client.issue_key("wider"),
+        own.drop,
+    ):
+        with pytest.raises(Forbidden):
+            forbidden()
+
+
+def test_a_revoked_key_and_its_session_stop_working(stack):
+    issued = stack.client.issue_key("for a while")
+    browser = stack.http_with(None)
+    browser.post("/sign-in", data={"key": issued.key}, headers={"Origin": stack.url})
+    assert browser.get("/api/v1/status").status_code == 200
+    stack.client.revoke_key(issued.id)
+    assert browser.get("/api/v1/status").status_code == 401
+    with pytest.raises(Unauthorized):
+        Client(stack.url, issued.key).status()
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Sec-Fetch-Site": "same-origin"}, 202),
+        ({"Sec-Fetch-Site": "same-site"}, 403),
+        ({"Sec-Fetch-Site": "cross-site"}, 403),
+        ({"Origin": "https://elsewhere.example"}, 403),
+        ({}, 403),
+    ],
+)
+def test_a_session_changes_things_only_from_its_own_pages(stack, collection, headers, status):
+    browser = stack.http_with(None)
+    assert "HttpOnly" in browser.get(stack.link).headers["Set-Cookie"]
+    path = f"/api/v1/collections/{collection.name}/recluster"
+    assert browser.post(path, headers=headers).status_code == status
+
+
+def test_no_key_is_stored_or_logged(stack):
+    issued = stack.client.issue_key("secret")
+    Client(stack.url, issued.key).status()
+    stack.http_with(None).get(f"{stack.link}x")
+    token = stack.link.partition("=")[2]
+    for path in [*stack.data.glob("logs/*"), *stack.data.glob("redis/*/*")]:
+        content = path.read_bytes()
+        assert not any(secret.encode() in content for secret in (issued.key, stack.key, token))
+    assert stack.key not in stack.output.read_text()
+
+
+def test_the_local_key_is_sent_to_no_other_address(stack, monkeypatch):
+    monkeypatch.setenv("LOOKALIKE_DATA", str(stack.data))
+    monkeypatch.delenv("LOOKALIKE_API_KEY", raising=False)
+    assert Client(f"http://localhost:{stack.port}").status().problems == []
+    with pytest.raises(Unauthorized, match="LOOKALIKE_API_KEY"):
+        Client(f"http://127.0.0.1:{stack.port + 1}")
+
+
+def test_metrics_count_the_work(stack, collection, colours):
+    text = stack.http.get("/metrics").text
+    assert f'lookalike_images{{collection="{collection.name}"}} 24.0' in text
+    assert float(re.search(r"^lookalike_images_extracted_total (\S+)", text, re.M)[1]) >= 24
+    assert 'lookalike_workers{role="searcher"} 1.0' in text
+    assert 'lookalike_request_seconds_count{endpoint="images.upload",status="202"}' in text

@@ -1,0 +1,59 @@
+import random
+from collections import Counter
+
+import pytest
+
+from lookalike.mirror.catalog import Catalog, union
+from lookalike.records import ImageRecord
+from lookalike.schemas.images import Edit
+from lookalike.tags import tag_key
+
+TAGS = ["sea", "SEA", "Straße", "strasse", "hill", "2017"]
+
+
+def changed(record, chance):
+    some = chance.sample(TAGS, chance.randrange(3))
+    field = chance.choice(["add_tags", "add_tags", "remove_tags", "reject_tags", "unreject_tags"])
+    return chance.choice(
+        [
+            record.edited(Edit(**{field: some})),
+            record.edited(Edit(set_attributes={"shelf": chance.randrange(3)})),
+            record.but(task=None),
+            record.but(suggested=[(tag, chance.choice([40, 90])) for tag in some[:1]]),
+            record.accepted_in_bulk("1-a", None, 50),
+            record.undone("1-a"),
+            record.renamed(frozenset(map(tag_key, some)), chance.choice([*TAGS, None])),
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_catalog_always_says_what_the_records_do(seed):
+    chance, catalog, records = random.Random(seed), Catalog(), {}
+    for _ in range(400):
+        row = chance.randrange(1, 20)
+        if chance.random() < 0.05:
+            records.pop(row, None)
+            catalog.remove(row)
+        else:
+            fresh = ImageRecord(id="x", row=row, names=("x",), size=1, added=0, task="t")
+            records[row] = changed(records.get(row, fresh), chance)
+            catalog.put(records[row])
+
+        ready = [record for record in records.values() if record.ready]
+        for record in records.values():
+            keys = [tag_key(tag) for tag in (*record.all_tags, *record.rejected)]
+            assert len(keys) == len(set(keys)), "a tag is given, accepted or rejected, and once"
+        assert +catalog.taught_counts == Counter(tag_key(tag) for it in ready for tag in it.tags)
+        assert set(catalog.mask(catalog.ready).nonzero()[0]) == {it.row for it in ready}
+        assert set(catalog.example_mask.nonzero()[0]) == {
+            it.row for it in ready if it.tags or it.rejected
+        }
+        assert set(catalog.with_tag("Sea")) == {
+            row for row, it in records.items() if "sea" in map(tag_key, it.all_tags)
+        }
+        assert set(catalog.with_value("shelf", ["1"])) == {
+            row for row, it in records.items() if it.attributes == (("shelf", 1),)
+        }
+        still_open = [it for it in catalog.postings(None, "suggested") if it.detail != -1]
+        assert set(union(still_open)) == {row for row, it in records.items() if it.open_suggestions}
