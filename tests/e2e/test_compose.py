@@ -1,0 +1,123 @@
+"""No container engine is needed: the file is resolved by Compose, and its commands run locally."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import pytest
+
+from lookalike import Client
+from lookalike.errors import Unavailable
+from lookalike.settings import Settings
+from lookalike_cli.stack.install import install
+from lookalike_cli.stack.servers import free_ports
+from tests.support.pictures import jpeg
+from tests.support.stack import WITHOUT_MODEL, environment_for, eventually
+
+ROOT = Path(__file__).parents[2]
+OURS = ("gateway", "extractor", "clusterer", "searcher")
+
+
+@pytest.fixture(scope="module")
+def secrets_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compose")
+    shutil.copy(ROOT / "Makefile", folder)
+    subprocess.run(["make", "--silent", ".env"], cwd=folder, check=True)
+    return folder / ".env"
+
+
+def resolve(secrets_file, *files):
+    compose = install(Settings().cache, ("docker-compose",)) / "docker-compose"
+    options = [f"--file={ROOT / file}" for file in ("docker-compose.yml", *files)]
+    printed = subprocess.check_output(
+        [compose, *options, f"--env-file={secrets_file}", "config", "--format=json"],
+        env={"PATH": os.environ["PATH"], "LOOKALIKE_DESCRIPTORS": WITHOUT_MODEL},
+    )
+    return json.loads(printed)["services"]
+
+
+@pytest.fixture(scope="module")
+def services(secrets_file):
+    return resolve(secrets_file)
+
+
+def test_the_secrets_are_random_and_private(secrets_file):
+    values = [line.partition("=")[2] for line in secrets_file.read_text().splitlines()]
+    assert len(set(values)) == 4
+    assert all(len(value) == 40 for value in values)
+    assert secrets_file.stat().st_mode & 0o077 == 0
+
+
+def test_only_the_gateway_is_published_and_only_on_loopback(services):
+    published = {name: it["ports"] for name, it in services.items() if "ports" in it}
+    assert {name: [port["host_ip"] for port in ports] for name, ports in published.items()} == {
+        "gateway": ["127.0.0.1"]
+    }
+
+
+def test_what_compose_itself_lets_pass_is_in_order(services):
+    for name, service in services.items():
+        assert "container_name" not in service, "it could not be scaled"
+        assert "healthcheck" in service or name == "model"
+        if "build" in service:
+            assert (Path(service["build"]["context"]) / service["build"]["dockerfile"]).is_file()
+        else:
+            assert any(character.isdigit() for character in service["image"].partition(":")[2])
+    dockerfile = (ROOT / "infra/Dockerfile").read_text().splitlines()
+    assert [line for line in dockerfile if line.startswith("USER")][-1] == "USER 10001"
+
+
+def test_the_gpu_override_resolves(secrets_file):
+    extractor = resolve(secrets_file, "infra/compose.gpu.yml")["extractor"]
+    assert f"AS {extractor['build']['target']}\n" in (ROOT / "infra/Dockerfile").read_text()
+
+
+def test_its_commands_and_settings_make_a_working_service(services, tmp_path):
+    redis, broker, minio, gateway = free_ports(4)
+    addresses = {"redis:6379": redis, "broker:6379": broker, "minio:9000": minio}
+    addresses |= {"0.0.0.0:8420": gateway, "127.0.0.1:8420": gateway}
+    path = os.pathsep.join(map(str, (Path(sys.executable).parent, install(Settings().cache))))
+
+    def local(text):
+        for address, port in addresses.items():
+            text = text.replace(address, f"127.0.0.1:{port}")
+        return text
+
+    def run(name, command):
+        settings = {key: local(value) for key, value in services[name]["environment"].items()}
+        (tmp_path / name).mkdir(exist_ok=True)
+        environment = environment_for(tmp_path) | settings | {"PATH": path}
+        return subprocess.Popen(list(map(local, command)), env=environment, cwd=tmp_path / name)
+
+    commands = {
+        "redis": [*services["redis"]["command"], "--bind", "127.0.0.1", "--port", str(redis)],
+        "broker": [*services["broker"]["command"], "--bind", "127.0.0.1", "--port", str(broker)],
+        "minio": ["minio", services["minio"]["command"][0], "data", "--address", "minio:9000"],
+        **{name: services[name]["command"] for name in OURS},
+    }
+    assert run("model", services["model"]["command"]).wait() == 0
+    with ExitStack() as running:
+        for name, command in commands.items():
+            process = run(name, command)
+            running.callback(process.wait)
+            running.callback(process.terminate)
+        key = services["gateway"]["environment"]["LOOKALIKE_API_KEY"]
+        client = Client(f"http://127.0.0.1:{gateway}", key, patience=0)
+
+        def healthy():
+            with suppress(Unavailable):
+                return not client.status().problems
+
+        eventually(healthy, 120)
+        probes = [run(name, services[name]["healthcheck"]["test"][1:]) for name in OURS]
+        assert [probe.wait() for probe in probes] == [0] * len(OURS)
+        assert run("searcher", ["python", "-m", "lookalike_cli.probe", "nobody"]).wait() == 1
+
+        images = client.collection()
+        [item, _] = client.wait(images.upload([jpeg(1), jpeg(2, "blue")])).items
+        client.wait(images.recluster())
+        assert images.search(jpeg(1)).results[0].id == item.id
