@@ -134,6 +134,21 @@ def test_a_picture_of_any_shape_matches_itself_and_no_photo(size):
         assert match(photo("coffee"), picture) is None
 
 
+def test_any_crop_of_a_repeating_or_plain_picture_gives_a_sane_answer():
+    random = Random(0)
+    for _ in range(25):
+        original = random.choice([photo("chessboard_GRAY"), photo("brick"), photo("horse"), sky(0)])
+        left, top = random.uniform(0, 0.9), random.uniform(0, 0.9)
+        crop = part(
+            original, left, top, random.uniform(left + 0.02, 1), random.uniform(top + 0.02, 1)
+        )
+        if found := match(crop, original):
+            for left, top, right, bottom in (found.region, found.query_region):
+                assert 0 <= left < right <= 1 and 0 <= top < bottom <= 1
+            assert 0 < found.strength <= 1
+        assert match(crop, photo("chelsea")) is None
+
+
 def test_different_skies_are_not_copies():
     assert called_copies([sky(seed) for seed in range(8)]) == []
 

@@ -87,10 +87,13 @@ class CopyFinder:
         return (placement for error, placement in found[:2] if error < _MAX_WINDOW_ERROR)
 
     def _by_keypoints(self, candidate: Fingerprint) -> Iterator[Placement]:
-        if (matrix := self._query.keypoints.place_on(candidate.keypoints)) is not None:
-            yield Placement.between(self._query, candidate, matrix)
-        if (matrix := self._query.mirrored_keypoints.place_on(candidate.keypoints)) is not None:
-            yield Placement.between(self._query, candidate, matrix @ _MIRROR)
+        query = self._query
+        for own, flip in ((query.keypoints, np.eye(3)), (query.mirrored_keypoints, _MIRROR)):
+            if (matrix := own.place_on(candidate.keypoints)) is None:
+                continue
+            # Many keypoints matched to one spot agree on a placement of no size at all.
+            if (placement := Placement.between(query, candidate, matrix @ flip)).is_plausible():
+                yield placement
 
     def _confirmed(self, placement: Placement) -> Comparison | None:
         agreement = Agreement.of(placement)
