@@ -76,9 +76,9 @@ def subjects(rng, corpus):
 
 def habit(rng, held, folders):
     """What the owner has tagged, given the true tags of the collection's images in random order."""
-    kind = rng.choice(["all", "some", "each", "albums", "few"], p=[0.24, 0.3, 0.2, 0.08, 0.18])
+    kind = rng.choice(["all", "some", "each", "albums", "few"], p=[0.24, 0.28, 0.22, 0.08, 0.18])
     if kind in ("all", "some"):
-        size = len(held) if kind == "all" else between(rng, 8, len(held)) * (rng.random() > 0.12)
+        size = len(held) if kind == "all" else between(rng, 8, len(held))
         return [tags if at < size else [] for at, tags in enumerate(held)]
     if kind == "albums":
         done = set(folders[: between(rng, 1, 20)])
@@ -94,15 +94,15 @@ def habit(rng, held, folders):
     return taught
 
 
-def spellings(rng, vocabulary, are_words, words):
-    """Each tag's name: its own, a meaningless one, a misleading one or a code."""
-    if rng.random() < 0.15:
-        return dict.fromkeys(vocabulary, "0")
+def spellings(rng, counts, are_words, words):
+    """Each tag's name: its own, a meaningless one, a code or, if it has examples, a false one."""
+    if any(counts.values()) and rng.random() < 0.15:
+        return dict.fromkeys(counts, "0")
     false = rng.choice([0, 0.1, 1], p=[0.65, 0.25, 0.1]) if are_words else 1
-    others = words if rng.random() < 0.25 else MEANINGLESS
+    others = words if rng.random() < 0.35 else MEANINGLESS
     return {
-        tag: others[rng.integers(len(others))] if rng.random() < false else tag
-        for tag in vocabulary
+        tag: others[rng.integers(len(others))] if count and rng.random() < false else tag
+        for tag, count in counts.items()
     }
 
 
@@ -117,6 +117,8 @@ def photographer(rng, corpus, embed):
         asked[::3] = rng.choice(len(truth), len(asked[::3]))
     held = [truth[row] for row in rows]
     taught = habit(rng, held, corpus.folders[rows].tolist())
+    if name == "semantic" and are_words and rng.random() < 0.2:  # names alone
+        taught = [[] for _ in held]
     vectors = corpus.vectors[name][np.concatenate([asked, rows])]
     if name == "semantic" and rng.random() < 0.3:  # a narrow field, such as textures or scans
         vectors = vectors + vectors.mean(axis=0) * np.float32(rng.uniform(0, 1.5))
@@ -131,13 +133,14 @@ def photographer(rng, corpus, embed):
     words = sorted({word for words in corpus.words for word in words})
     vocabulary = {tag for tags in taught for tag in tags}
     if are_words and (not vocabulary or rng.random() < 0.6):
-        possible = sorted({tag for tags in truth for tag in tags})
-        size = None if rng.random() < 0.6 else between(rng, 1, len(possible))
-        vocabulary |= set(rng.permutation(possible)[:size].tolist())
+        everything = rng.random() < 0.5  # or just what some of the owner's pictures show
+        vocabulary |= {
+            t for tags in (truth if everything else held[: between(rng, 1, 60)]) for t in tags
+        }
     examples = ExamplesInMemory(vectors[len(asked) :], taught, declared=sorted(vocabulary))
     names = None
     if name == "semantic":
-        spelt = spellings(rng, sorted(vocabulary), are_words, words)
+        spelt = spellings(rng, examples.counts, are_words, words)
         if spelt and rng.random() < 0.3:  # declared, and never true
             spelt |= {f"_{each}": each for each in rng.permutation(MEANINGLESS)[:6].tolist()}
         texts = embed([BLANK_TEXTS[0], *map(name_text, spelt.values())])[1:]

@@ -1,4 +1,4 @@
-"""Labelled sets and their vectors, for the tagging benchmarks. Vectors are kept in a cache folder."""
+"""Labelled sets for the tagging benchmarks, with their vectors kept in a cache folder."""
 
 import csv
 from functools import cache

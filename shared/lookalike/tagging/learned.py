@@ -14,7 +14,8 @@ from lookalike.tagging.names import Names
 from lookalike.tagging.neighbourhood import Neighbourhood
 
 NEIGHBOURS = 128
-LIKELY = 0.4  # F1 is highest with a threshold of about half that F1 (Lipton and others, 2014)
+LIKELY = 0.4  # F1 is highest with a threshold of about half that F1
+_RARITY = 0.4
 _SHORTLIST = 16  # tags weighed from each source, unless an image here has more than half as many
 
 
@@ -44,12 +45,19 @@ def annotate(
         for tag, confidence in zip(evidence.tags, confidences.tolist(), strict=True)
         if tag not in skip
     ]
-    found.sort(key=lambda pair: (-pair[1], pair[0]))
+    found.sort(key=_best_first)
+    likely = [pair for pair in found if pair[1] >= LIKELY]
     if top is None:
-        return [pair for pair in found if pair[1] >= LIKELY]
+        return likely
+    # Among long shots, a rare tag says more about a picture than one that half the others bear.
+    sure = max(len(likely), 1)
+    spare = sorted(
+        found[sure:], key=lambda pair: -pair[1] / (examples.counts.get(pair[0], 0) + 2) ** _RARITY
+    )
+    chosen = sorted((found[:sure] + spare)[:top], key=_best_first)
     weighed = set(evidence.tags)
     rest = (tag for tag in examples.counts if tag not in weighed and tag not in skip)
-    return found[:top] + [(tag, 0.0) for tag in islice(rest, max(top - len(found), 0))]
+    return chosen + [(tag, 0.0) for tag in islice(rest, top - len(chosen))]
 
 
 def gather(vector: Floats, examples: Examples, names: Names | None, wanted: int = 0) -> Evidence:
@@ -68,3 +76,7 @@ def gather(vector: Floats, examples: Examples, names: Names | None, wanted: int 
         )
     clues = np.hstack([around.clues(tags, labels), of_names])
     return Evidence(tags, clues, around.unopposed(tags, labels))
+
+
+def _best_first(suggestion: Suggestion) -> tuple[float, str]:
+    return -suggestion[1], suggestion[0]

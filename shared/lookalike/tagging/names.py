@@ -49,12 +49,16 @@ class Names:
         self._vagueness = vectors[telling] @ blank / np.linalg.norm(blank)
         self._typical = self._vectors.sum(axis=0) / (len(self.tags) + 8)
 
-        fits = background @ self._vectors.T
-        images = len(background) + _PRIOR_IMAGES
-        self._means = (fits.sum(axis=0) - _PRIOR_IMAGES) / images  # most names fit worse than none
-        self._deviations = np.sqrt((((fits - self._means) ** 2).sum(0) + _PRIOR_IMAGES) / images)
-        self._peaks = fits.max(axis=0, initial=-np.inf)
-        self._typical_mean = self._means.sum() / (len(self.tags) + 8)
+        # How a name fits the pictures that it does not describe: the lower half of the sample,
+        # as a third of a collection may well be dogs.
+        pictures = background if len(background) else np.zeros_like(blanks)
+        fits = np.sort(self._vectors @ pictures.T)
+        low, middle = fits[:, fits.shape[1] // 10], fits[:, fits.shape[1] * 2 // 5]
+        trust = len(background) / (len(background) + _PRIOR_IMAGES)
+        self._usual = trust * middle - (1 - trust)  # most names fit a picture worse than a blank
+        self._deviations = trust * (middle - low) + (1 - trust) * 0.7 + 0.1
+        self._peaks = fits[:, -1].copy()
+        self._typical_usual = self._usual.sum() / (len(self.tags) + 8)
 
         self._sketch: tuple[Floats, Floats] | None = None
         if len(self.tags) > _EXACT_UP_TO:
@@ -69,10 +73,10 @@ class Names:
             rows, fits = np.arange(len(self.tags)), self._vectors @ vector
         else:
             axes, sketches = self._sketch
-            rough = sketches @ (vector @ axes) - self._means / 2
+            rough = sketches @ (vector @ axes) - self._usual / 2
             rows = _largest(rough, max(count, _SKETCH_SHORTLIST))
             fits = self._vectors[rows] @ vector
-        return [self.tags[row] for row in rows[_largest(fits - self._means[rows] / 2, count)]]
+        return [self.tags[row] for row in rows[_largest(fits - self._usual[rows] / 2, count)]]
 
     def among(self, tags: Collection[str]) -> list[int]:
         """The places in `tags` of those that have a name."""
@@ -87,10 +91,10 @@ class Names:
         `labels` (n, len(tags)) is 1 where an example teaches a tag.
         """
         rows = [self._rows[tag] for tag in tags]
-        names, means, deviations = self._vectors[rows], self._means[rows], self._deviations[rows]
+        names, usual, deviations = self._vectors[rows], self._usual[rows], self._deviations[rows]
         fit = names @ vector
-        lift = fit - means
-        lifts = near @ names.T - means
+        lift = fit - usual
+        lifts = near @ names.T - usual
         taught = labels.sum(axis=0)
         # Whether the name fits the pictures that bear it: "tiger" may be the owner's cat.
         agreement = (lifts * labels).sum(axis=0) / np.maximum(taught, 1)
@@ -99,7 +103,7 @@ class Names:
         clues[:, 0] = 1
         clues[:, 1] = fit
         clues[:, 2] = lift / deviations
-        clues[:, 3] = lift - (self._typical @ vector - self._typical_mean)
+        clues[:, 3] = lift - (self._typical @ vector - self._typical_usual)
         clues[:, 4] = fit - fit.max()
         clues[:, 5] = lift - weights @ lifts
         clues[:, 6] = agreement

@@ -14,9 +14,12 @@ _BANDWIDTH = 0.7
 _RIDGE = 0.15
 _SAME = 0.02  # the least distance, so that ratios of distances are finite
 _FAR = 1.5  # stands for the distance to an example that is not there
-_ALIKE = 0.7  # a tag with no example near is held to have one this far off, against rejections
+# A rejection this near weighs fully, however far off the tag's examples are. It reaches further
+# against a tag that no example nearby has confirmed.
+_ALIKE = 0.5
+_ALIKE_UNCONFIRMED = 0.65
 _REJECTION_WEIGHT = 2.0
-_REJECTION_FALLOFF = 12
+_REJECTION_FALLOFF = 16
 
 
 class Neighbourhood:
@@ -123,15 +126,16 @@ class Neighbourhood:
     def unopposed(self, tags: Sequence[str], labels: Floats) -> Floats:
         """-> (len(tags),), the share of a confidence that the rejections nearby leave standing.
 
-        It is P / (P + 2 R), where P and R sum distance^-12 over the examples that teach the tag
-        and over those that reject it.
+        It is P / (P + 2 R), where P and R sum distance^-16 over the examples that teach the tag
+        and over those that reject it. P has one more term, for an imagined example.
         """
         if not any(self._rejected):
             return np.ones(len(tags), np.float32)
-        support = 1 + (_ALIKE / self._distances) ** _REJECTION_FALLOFF @ labels
-        pull = (_ALIKE / self._all_distances) ** _REJECTION_FALLOFF
+        imagined = np.where(labels.any(axis=0), _ALIKE, _ALIKE_UNCONFIRMED)
+        support = self._distances**-_REJECTION_FALLOFF @ labels + imagined**-_REJECTION_FALLOFF
+        pull = self._all_distances**-_REJECTION_FALLOFF
         against = _REJECTION_WEIGHT * pull @ _incidence(self._rejected, tags)
-        share: Floats = support / (support + against)
+        share: Floats = (support / (support + against)).astype(np.float32)
         return share
 
 
@@ -154,7 +158,7 @@ def _lengths(vectors: Floats) -> Floats:
 
 
 def _invert(kernel: Floats) -> Floats:
-    """(kernel + ridge I)^-1, by Cholesky's factor, which takes a third of the general way's time."""
+    """(kernel + ridge I)^-1, by Cholesky's factor, which is quicker than the general way."""
     if not len(kernel):
         return kernel
     np.fill_diagonal(kernel, 1 + _RIDGE)
