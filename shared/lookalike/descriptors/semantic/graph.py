@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from lookalike.descriptors.semantic.checkpoint import Affine
+from lookalike.descriptors.semantic.checkpoint import WIDTH, Affine
 
 Operand = str | float | list[int] | NDArray[Any]  # a value's name, or a constant
 CONTRIB = "com.microsoft"
@@ -39,6 +39,10 @@ class Graph:
 
     def affine(self, x: str, layer: Affine) -> str:
         return self("Gemm", x, layer.weight, layer.bias)
+
+    def normalise(self, x: str) -> str:
+        """A layer norm with no gain or shift."""
+        return self("LayerNormalization", x, np.ones(WIDTH, np.float32), epsilon=1e-6)
 
     def model(self, *outputs: str) -> ModelProto:
         results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]

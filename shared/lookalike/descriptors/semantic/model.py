@@ -1,55 +1,81 @@
 """Running the built towers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
 import onnxruntime
-from PIL import Image
-from sentencepiece import SentencePieceProcessor
+from PIL.Image import Image, Resampling
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, Pixels
 from lookalike.descriptors.base import Runtime
-from lookalike.descriptors.semantic.checkpoint import VOCABULARY, WIDTH, Tensors
-from lookalike.descriptors.semantic.preparation import folder_of
+from lookalike.descriptors.semantic.build import Build, folder_of, providers
+from lookalike.descriptors.semantic.checkpoint import SIDE, WIDTH
+from lookalike.descriptors.semantic.words import Vocabulary
 from lookalike.errors import LookalikeError
+
+T = TypeVar("T")
+
+
+class Lazy(Generic[T]):
+    """Made on first use, and once however many threads ask."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make, self._lock = make, Lock()
+        self._made: T | None = None
+
+    def __call__(self) -> T:
+        with self._lock:
+            if self._made is None:
+                self._made = self._make()
+            return self._made
+
+
+class Tower:
+    """A graph that takes one input a call, so that no vector depends on another."""
+
+    def __init__(self, graph: Path, threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(graph, options, providers())
+
+    def __call__(self, values: Floats | Pixels) -> Floats:
+        vector: Floats = self._session.run(None, {"input": values})[0][0]
+        return vector / np.linalg.norm(vector)
 
 
 class Semantic:
-    def __init__(self, folder: Path, threads: int) -> None:
-        self._folder, self._threads, self._lock = folder, threads, Lock()
-        self._weights = Path((folder / "ready").read_text())
-        self._sessions: dict[str, Any] = {}
+    """Pictures and texts as unit vectors in one space. Each tower loads when first needed."""
 
-    def _run(self, tower: str, **feed: Any) -> Floats:
-        with self._lock:
-            if tower not in self._sessions:
-                options = onnxruntime.SessionOptions()
-                options.intra_op_num_threads = self._threads
-                options.add_session_config_entry("session.force_spinning_stop", "1")
-                path = self._folder / f"{tower}.onnx"
-                self._sessions[tower] = onnxruntime.InferenceSession(path, options)
-        vector: Floats = self._sessions[tower].run(None, feed)[0][0]
-        return vector / np.linalg.norm(vector)
+    def __init__(self, weights: Path, vision: Path, text: Path, threads: int) -> None:
+        self._vision = Lazy(lambda: Tower(vision, threads))
+        self._text = Lazy(lambda: Tower(text, threads))
+        self._vocabulary = Lazy(lambda: Vocabulary(weights))
 
-    def describe(self, picture: Image.Image) -> Floats:
-        small = picture.convert("RGB").resize((224, 224), Image.Resampling.BILINEAR)
-        return self._run("vision", pixels=np.asarray(small))
+    def describe(self, picture: Image) -> Floats:
+        return self._vision()(squash(picture))
 
     def describe_texts(self, texts: Sequence[str]) -> Floats:
-        pieces = SentencePieceProcessor(model_file=str(self._weights / VOCABULARY))
-        tensors = Tensors(self._weights, "text")
-        vectors = np.empty((len(texts), WIDTH), np.float32)
-        for index, text in enumerate(texts):
-            ids = [*pieces.encode(text.lower())[:63], 1, *[0] * 63][:64]
-            rows = [tensors.row("embeddings.token_embedding.weight", i) for i in ids]
-            vectors[index] = self._run("text", tokens=np.stack(rows))
-        return vectors
+        vectors = [self._text()(self._vocabulary().embed(text)) for text in texts]
+        return np.array(vectors, np.float32).reshape(len(texts), WIDTH)
+
+
+def squash(picture: Image) -> Pixels:
+    """The whole picture in the model's square, as it was trained."""
+    coloured = picture if picture.mode == "RGB" else picture.convert("RGB")
+    return np.asarray(coloured.resize((SIDE, SIDE), Resampling.BILINEAR))
 
 
 def load(runtime: Runtime) -> Semantic:
-    if not (folder_of(runtime) / "ready").exists():
-        raise LookalikeError(f"The semantic model has not been prepared in {runtime.cache}.")
-    return Semantic(folder_of(runtime), runtime.threads)
+    """Open what `prepare` built. It never downloads or builds."""
+    build = Build.find(runtime)
+    if build is None:
+        raise LookalikeError(
+            f"The semantic model is not prepared for this machine in {runtime.cache}, or its "
+            "files have changed. Start Lookalike again to prepare it."
+        )
+    vision, text = (folder_of(runtime) / build.graphs[name] for name in ("vision", "text"))
+    return Semantic(Path(build.weights), vision, text, runtime.threads)

@@ -1,79 +1,93 @@
-"""The two towers as ONNX graphs."""
+"""The two towers as ONNX graphs, written straight from the weights."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
-from onnx import ModelProto
+from onnx import ModelProto, TensorProto
 
-from lookalike.descriptors.semantic.checkpoint import LAYERS, WIDTH, Affine, Tensors
-from lookalike.descriptors.semantic.graph import CONTRIB, Graph
+from lookalike.descriptors.semantic import int8
+from lookalike.descriptors.semantic.checkpoint import (
+    HEADS,
+    LAYERS,
+    PATCH,
+    SIDE,
+    TEXT_LENGTH,
+    WIDTH,
+    Affine,
+    Tensors,
+)
+from lookalike.descriptors.semantic.encoder import HEAD_WIDTH, Encoder
+from lookalike.descriptors.semantic.graph import Graph
+from lookalike.descriptors.semantic.merging import REGISTERS, Tokens, merge
 
+GRID = SIDE // PATCH
+CALIBRATION = Path(__file__).with_name("calibration.npz")
 
-def _norm(g: Graph, x: str, tensors: Tensors, name: str) -> str:
-    return g("LayerNormalization", x, *tensors.norm(name), epsilon=1e-6)
-
-
-def _dense(g: Graph, x: str, layer: Affine, int8: bool) -> str:
-    if not int8:
-        return g.affine(x, layer)
-    smooth = np.sqrt(np.abs(layer.weight).max(axis=1))
-    weight = layer.weight / smooth[:, None]
-    step = np.abs(weight).max(axis=0) / 64
-    x = g("Mul", x, smooth)
-    reach = g("ReduceMax", g("Abs", x), [1])
-    zero = np.array(128, np.uint8)
-    x = g("QuantizeLinear", g("Div", x, reach), 1 / 127, zero)
-    codes = np.rint(weight / step).astype(np.int8)
-    y = g("MatMulIntegerToFloat", x, codes, 1 / 127, step, zero, domain=CONTRIB)
-    return g("Add", g("Mul", y, reach), layer.bias)
-
-
-def _attend(g: Graph, q: str, k: str, v: str) -> str:
-    q, k, v = (
-        g("Transpose", g("Reshape", x, [-1, 12, 64]), perm=order)
-        for x, order in ((q, [1, 0, 2]), (k, [1, 2, 0]), (v, [1, 0, 2]))
-    )
-    mixed = g("MatMul", g("Softmax", g("Mul", g("MatMul", q, k), 0.125)), v)
-    return g("Reshape", g("Transpose", mixed, perm=[1, 0, 2]), [-1, WIDTH])
+# Tokens left after each layer's attention. The same on every machine, or vectors would differ.
+SCHEDULE = (196, 196, 168, 132, 102, 80, 64, 52, 44, 38, 34, 30)
 
 
-def _mlp(g: Graph, x: str, tensors: Tensors, name: str, int8: bool) -> str:
-    hidden = g("Gelu", _dense(g, x, tensors.linear(f"{name}.fc1"), int8), approximate="tanh")
-    return _dense(g, hidden, tensors.linear(f"{name}.fc2"), int8)
+def vision(weights: Path, quantised: bool, schedule: Sequence[int] = SCHEDULE) -> ModelProto:
+    """RGB bytes (224, 224, 3) -> (1, width)."""
+    g, tensors = Graph(), Tensors(weights, "vision")
+    encoder = Encoder(g, tensors, quantised)
+    with np.load(CALIBRATION) as calibration:
+        importance = calibration["importance"] @ encoder.rotation
+    ones = g("Identity", np.ones((GRID**2, 1), np.float32))
+    tokens = Tokens(_embed_patches(g, tensors, encoder), ones, GRID**2)
+    for index, keep in enumerate(schedule):
+        merged = tokens.count < GRID**2
+        x, keys = encoder.attend(index, tokens.values, tokens.sizes if merged else None)
+        tokens = Tokens(x, tokens.sizes, tokens.count)
+        if keep < tokens.count:
+            tokens = merge(g, tokens, keys, importance[index], keep)
+        # The first MLP reads faint detail that 8 bits would drown.
+        x = encoder.feed_forward(index, tokens.values, int8.after_norm if index else Graph.affine)
+        tokens = Tokens(x, tokens.sizes, keep)
+    x = encoder.mlp(_pool(g, tensors, encoder, tokens), "head.layernorm", "head.mlp")
+    return g.model(g("MatMul", x, encoder.rotation.T))
 
 
-def _encode(g: Graph, x: str, tensors: Tensors, int8: bool) -> str:
+def text(weights: Path, quantised: bool) -> ModelProto:
+    """Rows of the token table (64, width) -> (1, width)."""
+    g, tensors = Graph(), Tensors(weights, "text")
+    encoder = Encoder(g, tensors, quantised)
+    x = g.input("input", np.float32, [TEXT_LENGTH, WIDTH])
+    x = g("MatMul", g("Add", x, tensors["embeddings.position_embedding.weight"]), encoder.rotation)
     for index in range(LAYERS):
-        at = f"encoder.layers.{index}"
-        h = _norm(g, x, tensors, f"{at}.layer_norm1")
-        qkv = [_dense(g, h, tensors.linear(f"{at}.self_attn.{c}_proj"), int8) for c in "qkv"]
-        out = tensors.linear(f"{at}.self_attn.out_proj")
-        x = g("Add", x, _dense(g, _attend(g, *qkv), out, int8))
-        h = _norm(g, x, tensors, f"{at}.layer_norm2")
-        x = g("Add", x, _mlp(g, h, tensors, f"{at}.mlp", int8))
-    return x
+        x, _ = encoder.attend(index, x)
+        if index == LAYERS - 1:
+            x = g("Gather", x, [-1])  # only the last token is read
+        x = encoder.feed_forward(index, x)
+    head = encoder.reading(tensors.linear("head"), "final_layer_norm")
+    return g.model(g.affine(g.normalise(x), head))
 
 
-def vision(tensors: Tensors, int8: bool) -> ModelProto:
-    g = Graph()
-    x = g("Cast", g.input("pixels", np.uint8, [224, 224, 3]), to=1)
-    x = g("Transpose", g("Reshape", x, [14, 16, 14, 16, 3]), perm=[0, 2, 4, 1, 3])
-    x = g("Sub", g("Div", g("Reshape", x, [196, WIDTH]), 127.5), 1.0)
-    weight = tensors["embeddings.patch_embedding.weight"].reshape(WIDTH, -1).T
-    bias = tensors["embeddings.patch_embedding.bias"]
-    x = g.affine(x, Affine(weight, bias + tensors["embeddings.position_embedding.weight"]))
-    x = _norm(g, _encode(g, x, tensors, int8), tensors, "post_layernorm")
-    weights = np.split(tensors["head.attention.in_proj_weight"], 3)
+def _embed_patches(g: Graph, tensors: Tensors, encoder: Encoder) -> str:
+    """-> (196, width), the registers first."""
+    order = [*REGISTERS, *(index for index in range(GRID**2) if index not in REGISTERS)]
+    x = g("Reshape", g.input("input", np.uint8, [SIDE, SIDE, 3]), [GRID, PATCH, GRID, PATCH * 3])
+    x = g("Reshape", g("Transpose", x, perm=[0, 2, 1, 3]), [GRID**2, -1])
+    x = g("Sub", g("Cast", g("Gather", x, order), to=TensorProto.FLOAT), 127.5)
+    kernel = tensors["embeddings.patch_embedding.weight"].transpose(2, 3, 1, 0).reshape(-1, WIDTH)
+    positions = tensors["embeddings.position_embedding.weight"][order]
+    bias = tensors["embeddings.patch_embedding.bias"] + positions
+    return g.affine(x, encoder.writing(Affine(kernel / 127.5, bias)))
+
+
+def _pool(g: Graph, tensors: Tensors, encoder: Encoder, tokens: Tokens) -> str:
+    """Attention from one fixed query, which folds into the keys; values come after the mean."""
+    matrices = np.split(tensors["head.attention.in_proj_weight"], 3)
     biases = np.split(tensors["head.attention.in_proj_bias"], 3)
-    q, k, v = (Affine(w.T, b) for w, b in zip(weights, biases, strict=True))
-    probe = g("Identity", tensors["head.probe"][0] @ q.weight + q.bias)
-    x = _attend(g, probe, g.affine(x, k), g.affine(x, v))
-    x = g.affine(x, tensors.linear("head.attention.out_proj"))
-    h = _norm(g, x, tensors, "head.layernorm")
-    return g.model(g("Add", x, _mlp(g, h, tensors, "head.mlp", False)))
+    q, k, v = (Affine(matrix.T, bias) for matrix, bias in zip(matrices, biases, strict=True))
+    k, v = (encoder.reading(layer, "post_layernorm") for layer in (k, v))
+    query = (tensors["head.probe"].ravel() @ q.weight + q.bias) * HEAD_WIDTH**-0.5
+    scoring = (k.weight * query).reshape(WIDTH, HEADS, HEAD_WIDTH).sum(axis=2)
 
-
-def text(tensors: Tensors, int8: bool) -> ModelProto:
-    g = Graph()
-    x = g.input("tokens", np.float32, [64, WIDTH])
-    x = _encode(g, g("Add", x, tensors["embeddings.position_embedding.weight"]), tensors, int8)
-    x = _norm(g, g("Gather", x, [63]), tensors, "final_layer_norm")
-    return g.model(g.affine(x, tensors.linear("head")))
+    x = g.normalise(tokens.values)
+    scores = g("Transpose", g("Add", g("MatMul", x, scoring), g("Log", tokens.sizes)))
+    means = g("Unsqueeze", g("MatMul", g("Softmax", scores), x), [1])
+    values = g("MatMul", means, v.weight.reshape(WIDTH, HEADS, HEAD_WIDTH).transpose(1, 0, 2))
+    out = encoder.writing(tensors.linear("head.attention.out_proj"))
+    return g.affine(g("Add", g("Reshape", values, [1, WIDTH]), v.bias), out)
