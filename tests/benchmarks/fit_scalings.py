@@ -6,6 +6,7 @@ New constants make old vectors incomparable, so change the descriptors' versions
 """
 
 import csv
+import io
 import sys
 from pathlib import Path
 
@@ -16,13 +17,14 @@ from scipy.linalg import eigh
 from lookalike.descriptors import SPECS, classic, haar, haar_color
 from lookalike.descriptors.scaling import FOLDER
 
-# Chosen by P@20 among 10 folders that the fit had not seen, in five folds.
+# Chosen on folders that the fit had not seen, by their P@20 and by how close copies stay.
 RECIPES = {
     "classic": (classic.measure, {"shrinkage": 0.2, "copy_weight": 0.25, "power": 0.5}),
     "haar": (haar.measure, {"shrinkage": 0.05, "copy_weight": 1.0, "power": 0.35}),
-    "haar-color": (haar_color.measure, {"shrinkage": 0.05, "copy_weight": 0.5, "power": 0.35}),
+    "haar-color": (haar_color.measure, {"shrinkage": 0.05, "copy_weight": 4.0, "power": 0.35}),
 }
 COPY_EVERY = 5
+JPEG_COPIES = {"haar-color"}  # it measures the fine colour detail that JPEG throws away
 
 
 def fit(measured, classes, copy_changes, width, shrinkage, copy_weight, power):
@@ -49,6 +51,11 @@ def without_frame(path):
     return picture.crop((left, top, picture.width - left, picture.height - top))
 
 
+def as_jpeg(picture):
+    picture.save(file := io.BytesIO(), "JPEG", quality=75)
+    return Image.open(file)
+
+
 def main(folder):
     with (folder / "labels.csv").open(newline="") as table:
         files = [row["file"] for row in csv.DictReader(table) if row["split"] == "train"]
@@ -60,7 +67,8 @@ def main(folder):
     ]
     for name, (measure, settings) in RECIPES.items():
         measured = np.array([measure(picture) for picture in pictures], np.float64)
-        changes = measured[::COPY_EVERY] - [measure(copy) for copy in copies]
+        saved = map(as_jpeg, copies) if name in JPEG_COPIES else copies
+        changes = measured[::COPY_EVERY] - [measure(copy) for copy in saved]
         centre, weights = fit(measured, classes, changes, SPECS[name].width, **settings)
         np.savez(FOLDER / f"{name}.npz", centre=centre, weights=weights)
         print(f"{name}: {len(centre)} measurements -> {weights.shape[1]}")

@@ -24,6 +24,7 @@ from lookalike.descriptors.scaling import Scaling
 from lookalike.evaluation.dataset import read_dataset
 from lookalike.retrieval.distances import distances_to
 from lookalike.retrieval.feedback import refine
+from tests.benchmarks.fit_scalings import as_jpeg
 
 NAMES = ("classic", "haar", "haar-color")
 PICTURES = 60
@@ -122,8 +123,8 @@ def compare_speed(originals):
 
 
 def compare_rankings(pictures, classes):
-    print("descriptor  half-size copy finds its original  results 21-40  after feedback on 20")
-    copies = [it.resize((it.width // 2, it.height // 2)) for it in pictures[::COPY_EVERY]]
+    print("descriptor  half-size JPEG finds its original  results 21-40  after feedback on 20")
+    copies = [as_jpeg(it.resize((it.width // 2, it.height // 2))) for it in pictures[::COPY_EVERY]]
     for name in NAMES:
         describe = SPECS[name].load(None).describe
         vectors = np.float32(np.float16([describe(picture) for picture in pictures]))

@@ -10,6 +10,7 @@ from lookalike.descriptors import SPECS, classic, haar, haar_color
 from lookalike.descriptors.miniature import AREA, miniature
 from lookalike.descriptors.scaling import Scaling
 from tests.benchmarks import paper_descriptors as plain
+from tests.benchmarks.fit_scalings import as_jpeg
 from tests.support.pictures import COLOURS, scene
 
 each_descriptor = pytest.mark.parametrize("name", plain.NAMES)
@@ -99,10 +100,10 @@ def test_flat_tiny_and_thin_pictures_give_finite_vectors_of_the_stated_width(nam
 
 
 @each_descriptor
-def test_a_half_size_copy_is_nearest_to_its_original(name):
+def test_a_half_size_jpeg_copy_is_nearest_to_its_original(name):
     sizes = [(384, 256), (432, 288), (750, 1000), (501, 333)]
     originals = [scene(seed, colour, size) for seed, size in enumerate(sizes) for colour in COLOURS]
-    copies = [picture.resize((picture.width // 2, picture.height // 2)) for picture in originals]
+    copies = [as_jpeg(it.resize((it.width // 2, it.height // 2))) for it in originals]
     distances = cdist(describe(name, copies), describe(name, originals))
     assert distances.argmin(axis=1).tolist() == list(range(len(originals)))
 
