@@ -1,6 +1,7 @@
 """The search for duplicates, in one collection or across two."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -13,6 +14,7 @@ from lookalike.retrieval.duplicates import Facts, find_duplicates
 from lookalike.schemas.duplicates import GroupKind
 from lookalike.storage.collection import Collection
 from lookalike.storage.duplicates import Findings, Place
+from lookalike.storage.signatures import signatures
 from lookalike.storage.vectors import Vectors
 from lookalike_clusterer.job import Job
 
@@ -35,6 +37,13 @@ def find(job: Job, against: str) -> None:
         found = zip(rows.tolist(), distances.tolist(), strict=True)
         return [((across, row), distance) for row, distance in found if (across, row) in facts]
 
+    def signatures_of(places: Sequence[Place]) -> dict[Place, bytes]:
+        return {
+            (side, row): stored
+            for side, held in sides.items()
+            for row, stored in signatures(held, [row for at, row in places if at == side]).items()
+        }
+
     groups: defaultdict[GroupKind, list[list[Place]]] = defaultdict(list)
     for group in find_duplicates(
         images,
@@ -43,6 +52,7 @@ def find(job: Job, against: str) -> None:
         facts.__getitem__,
         distinct_pairs,
         lambda finished: job.report(finished, len(images)),
+        signatures=signatures_of,
         across=across,
     ):
         groups[group.kind].append(list(group.members))

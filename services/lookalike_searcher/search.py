@@ -1,13 +1,10 @@
 """One query, from its target to an annotated page of results."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from functools import partial
-from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
-from PIL.Image import Image
 
 from lookalike.arrays import Floats, Mask, Rows
 from lookalike.descriptors import Spec
@@ -16,15 +13,13 @@ from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.mirror.space import Space
 from lookalike.records import ImageRecord
-from lookalike.retrieval.copies import SHORTLIST, Match, find_copies
 from lookalike.retrieval.paging import Grouping, Hit, page, ranking
 from lookalike.schemas.images import Annotation
 from lookalike.schemas.search import Annotate, Copy, Query, Result, Results
 from lookalike.tagging import adaptive_threshold
 from lookalike.tags import tag_key
+from lookalike_searcher.copies import verify
 from lookalike_searcher.target import Target, resolve
-
-_MOST_COPIES = 1_000
 
 
 def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Fingerprints) -> Results:
@@ -34,7 +29,7 @@ def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Finger
     hits = _ranking(mirror.catalog, space, query, target)
     copies: dict[int, Copy] = {}
     if query.copies and target.picture:
-        verified, copies = _verify(mirror, target.picture, hits, prints)
+        verified, copies = verify(mirror.collection, target.picture, hits, prints)
         hits = iter(verified)
     distances = dict(page(hits, query.offset, query.k))
     records = mirror.collection.records(distances)
@@ -84,34 +79,6 @@ def _grouping(catalog: Catalog, query: Query) -> Grouping | None:
 
     # Leaving groups out could empty the nearest cluster, and so let the search into the next.
     return Grouping(group_of, None if query.strategy == "nearest-cluster" else mates_of)
-
-
-def _verify(
-    mirror: Mirror, picture: Image, hits: Iterator[Hit], prints: Fingerprints
-) -> tuple[list[Hit], dict[int, Copy]]:
-    """Check one shortlist, and the next for as long as most of the last were copies."""
-    distances: dict[int, float] = {}
-    matches: dict[int, Match] = {}
-    while len(matches) < _MOST_COPIES and (shortlist := dict(islice(hits, SHORTLIST))):
-        found = find_copies(picture, list(shortlist), partial(prints.get, mirror.collection.uid))
-        distances |= shortlist
-        matches.update(found)
-        if 2 * len(found) < SHORTLIST:
-            break
-    records = mirror.collection.records(matches)
-    original = max(records, key=lambda row: _fullness(matches[row], records[row]), default=None)
-    copies = {row: Copy(**asdict(matches[row]), likely_original=row == original) for row in records}
-    return sorted(((row, distances[row]) for row in copies), key=lambda hit: hit[::-1]), copies
-
-
-def _fullness(match: Match, record: ImageRecord) -> tuple[float, int, int]:
-    """How much of the scene a copy shows, next to the query; then in what detail."""
-
-    def area(box: tuple[float, float, float, float]) -> float:
-        return max((box[2] - box[0]) * (box[3] - box[1]), 1e-6)
-
-    scene = round(float(np.log(area(match.query_region) / area(match.region))), 1)
-    return scene, record.width * record.height, record.size
 
 
 def _score(distance: float, spec: Spec, query: Query) -> float:

@@ -6,7 +6,6 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from scipy.fft import dctn
 
-from lookalike.errors import BadInput
 from lookalike.retrieval.copies import (
     SHORTLIST,
     SIGNATURE_BYTES,
@@ -248,18 +247,3 @@ def test_window_coefficients_are_the_cosine_transform_of_the_window():
     assert first @ plane @ last.T == pytest.approx(
         dctn(window, norm="ortho")[:3, :3] / 256, abs=1e-4
     )
-
-
-def test_a_fingerprint_is_the_same_each_time_and_survives_storage():
-    data = Fingerprint.of(photo("coffee", 600)).to_bytes()
-    assert data == Fingerprint.of(photo("coffee", 600)).to_bytes()
-    assert CopyFinder(photo("coffee")).match(Fingerprint.from_bytes(data)).relation == "same"
-
-
-def test_a_damaged_or_foreign_fingerprint_is_refused():
-    data = Fingerprint.of(sky(0)).to_bytes()
-    for damaged in (b"", data[:100], data[:-1], data + b"\0"):
-        with pytest.raises(BadInput, match="not a whole fingerprint"):
-            Fingerprint.from_bytes(damaged)
-    with pytest.raises(BadInput, match="version 99"):
-        Fingerprint.from_bytes(b"\x63" + data[1:])

@@ -62,7 +62,7 @@ class Copy(Answer):
     altered: bool = Field(description="Part of the shared area differs, as under a caption")
     query_region: list[float]
     region: list[float] = Field(description="The shared area, as fractions of the result")
-    likely_original: bool = Field(description="Of all the copies found, it shows the most")
+    likely_original: bool = Field(description="The others seem to be made from this one")
 
 
 class Result(Image):

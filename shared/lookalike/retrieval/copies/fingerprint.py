@@ -1,6 +1,5 @@
 """What is kept of a picture in order to recognise its copies."""
 
-import struct
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
@@ -11,10 +10,8 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from lookalike.arrays import Floats, Pixels
-from lookalike.errors import BadInput
 from lookalike.retrieval.copies.keypoints import Keypoints
 
-FINGERPRINT_VERSION = 1
 LONG_SIDE = 384
 SKETCH_SIDE = 64
 
@@ -22,7 +19,6 @@ Depth = TypeVar("Depth", np.uint8, np.float32)
 
 _PAPER_LEVELS = 5
 _PAPER_SHARE = 0.4
-_HEADER = struct.Struct("<HHH")  # version, height, width
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,21 +37,6 @@ class Fingerprint:
         luma = resized(np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8), width, height)
         sketch = cv2.cvtColor(resized(rgb, SKETCH_SIDE, SKETCH_SIDE), cv2.COLOR_RGB2YCrCb)
         return cls(luma, np.ascontiguousarray(sketch.transpose(2, 0, 1), np.uint8))
-
-    def to_bytes(self) -> bytes:
-        header = _HEADER.pack(FINGERPRINT_VERSION, *self.luma.shape)
-        return header + self.luma.tobytes() + self.sketch.tobytes()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        try:
-            version, height, width = _HEADER.unpack_from(data)
-            if version != FINGERPRINT_VERSION:
-                raise BadInput(f"The fingerprint is version {version}, not {FINGERPRINT_VERSION}.")
-            luma, sketch = np.split(np.frombuffer(data, np.uint8)[_HEADER.size :], [height * width])
-            return cls(luma.reshape(height, width), sketch.reshape(3, SKETCH_SIDE, SKETCH_SIDE))
-        except (struct.error, ValueError) as error:
-            raise BadInput(f"{len(data)} bytes are not a whole fingerprint.") from error
 
     @property
     def size(self) -> tuple[int, int]:

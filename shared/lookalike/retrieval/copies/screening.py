@@ -1,7 +1,7 @@
 """Picks, from hundreds of near images, the few whose thumbnails are worth fetching.
 
 A descriptor can put dozens of other photos before the original of a crop or of a tiny, blocky
-copy. A signature, a 16 x 16 miniature, is small enough to be read for all of them, and shows
+copy. A signature, a 14 x 14 miniature, is small enough to be read for all of them, and shows
 whether one picture could be the other, or a window of it.
 """
 
@@ -16,9 +16,9 @@ from lookalike.retrieval.copies.cosines import cosines, frequencies, oriented, s
 from lookalike.retrieval.copies.fingerprint import Fingerprint, resized
 
 POOL = 500
-SIGNATURE_BYTES = 384
+_LUMA_SIDE, _CHROMA_SIDE = 14, 5  # the most that Redis stores in a block of 256 bytes
+SIGNATURE_BYTES = _LUMA_SIDE**2 + 2 * _CHROMA_SIDE**2
 
-_LUMA_SIDE, _CHROMA_SIDE = 16, 8
 _LUMA_ORDER, _CHROMA_ORDER = 3, 2
 _SIDES = (1, 0.82, 0.67, 0.55, 0.46)
 _STOPS_PER_SIDE = 5
