@@ -1,0 +1,42 @@
+// The box at the top: words, or an image that is chosen or pasted.
+
+import { Problem } from "../api.js";
+import { completeTags } from "../completion.js";
+import { limits, wordsDescriptor } from "../context.js";
+import { onSubmit, partsOf } from "../dom.js";
+import { bytes } from "../format.js";
+import { go, href, router } from "../router.js";
+import { keepImage } from "./kept-images.js";
+import { readSearch } from "./query.js";
+
+export async function searchWithFile(file) {
+  if (file.size > limits.fileBytes) throw new Problem(`${file.name} is larger than ${bytes(limits.fileBytes)}.`);
+  await go(href("/", { file: await keepImage(file) }));
+}
+
+export function connectSearchBox() {
+  const form = document.getElementById("search");
+  const { words, choose, file } = partsOf(form);
+  if (!wordsDescriptor) completeTags(words);
+  onSubmit(form, () => go(href("/", { [wordsDescriptor ? "q" : "tag"]: words.value.trim() })));
+
+  choose.onclick = () => file.click();
+  file.onchange = () => {
+    const [chosen] = file.files;
+    file.value = "";
+    return chosen && searchWithFile(chosen);
+  };
+  addEventListener("paste", ({ clipboardData, target }) => {
+    // Office programs put a picture of copied text on the clipboard too.
+    const asText = target.matches?.("input, textarea") && clipboardData.types.includes("text/plain");
+    if (clipboardData.files.length && !asText) searchWithFile(clipboardData.files[0]);
+  });
+
+  let shown = "";
+  router.addEventListener("navigated", () => {
+    const search = readSearch(router.page.params);
+    const now = (!search.hasImage && search.words) || "";
+    if (now !== shown || document.activeElement !== words) words.value = now;
+    shown = now;
+  });
+}

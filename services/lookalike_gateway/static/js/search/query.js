@@ -1,0 +1,76 @@
+// A search as it stands in the address, and as the API takes it.
+
+import { api, Problem } from "../api.js";
+import { collection, limits, wordsDescriptor } from "../context.js";
+
+const MOST_MARKS = 30; // each is 70 characters of an address, which servers limit to 4,000
+
+const RELATIONS = {
+  same: "Same picture",
+  "query-is-crop": "Contains the query",
+  "result-is-crop": "Part of the query",
+  overlap: "Overlaps the query",
+};
+
+export function readSearch(params) {
+  const [words, like, file] = ["q", "like", "file"].map((name) => params.get(name));
+  const [more, less] = [params.getAll("more"), params.getAll("less")];
+  const hasImage = Boolean(like || file);
+  return {
+    words,
+    like,
+    file,
+    more,
+    less,
+    hasImage,
+    isSearch: Boolean(hasImage || words || more.length),
+    descriptor: (words ? wordsDescriptor : params.get("by")) ?? collection.descriptors[0],
+    crop: params.get("crop")?.split(",").map(Number),
+    copies: params.has("copies"),
+    tags: params.getAll("tag"),
+    without: params.getAll("without"),
+    untagged: params.has("untagged"),
+  };
+}
+
+export function checkedMarks(more, less) {
+  if (more.length + less.length > MOST_MARKS) throw new Problem(`A search takes at most ${MOST_MARKS} marked images.`);
+  return { more, less };
+}
+
+/** One page of results. `image` is the query's file, if it has one. */
+export async function runSearch(search, image, offset, k) {
+  let body = {
+    text: search.words,
+    like: [search.like ?? [], search.more].flat(),
+    unlike: search.less,
+    descriptor: search.descriptor,
+    crop: search.crop,
+    copies: search.copies,
+    tags: search.tags,
+    without_tags: search.without,
+    annotate: offset === 0,
+    offset,
+    k,
+  };
+  if (image) {
+    const form = new FormData();
+    form.set("query", JSON.stringify(body));
+    form.set("image", image);
+    body = form;
+  }
+  const answer = await api.read("/search", body);
+  return { ...answer, images: answer.results, last: offset + k > limits.searchOffset };
+}
+
+/** How a copy relates to the query, the main thing first. */
+export function describeMatch(match) {
+  const turn = Math.round(match.rotation) % 360;
+  return [
+    RELATIONS[match.relation],
+    match.mirrored && "mirrored",
+    Math.abs(turn) > 1 && Math.abs(turn) < 359 && `turned by ${turn}°`,
+    match.altered && "altered",
+    match.likely_original && "likely the original",
+  ].filter(Boolean);
+}
