@@ -15,8 +15,9 @@ def start(settings: Settings, store: Store) -> process.Handler:
     descriptors = Descriptors(settings, threads=1)
     lanes = Lanes(store.jobs, JobRunner(store, descriptors).run, batch=1)
     lanes.start(2)  # so that a refit need not wait for a long job
-    every(settings.refit_seconds, lambda: schedule.refits(store))
-    every(3_600, lambda: schedule.extractions(store, descriptors))
+    every(settings.refit_seconds, lambda: schedule.refits(store, descriptors))
+    every(3_600, lambda: schedule.extractions(store, settings.descriptors))
+    every(24 * 3_600, lambda: schedule.tidy(store))
     every(1, lambda: schedule.empty_trash(store))
     return lanes.wake
 

@@ -3,15 +3,16 @@
 from lookalike.batches import batched
 from lookalike.descriptors import SPECS
 from lookalike.retrieval.kmeans import choose_k, fit_centroids, sample_size
-from lookalike.storage import lifecycle
+from lookalike.storage import lifecycle, signatures
 from lookalike.storage.vectors import Refit, Vectors, keep_only, publish
 from lookalike_clusterer.job import Job
 
 
 def refit(job: Job, k: int | None = None, periodic: bool = False) -> None:
-    collection = job.collection
+    collection, asked = job.collection, job.task.created
     if periodic:
-        k = Refit.last(collection).k
+        last = Refit.last(collection)
+        k, asked = last.k, last.asked
     counts, specs = collection.counts(), job.descriptors.of(collection)
     clusters = k or choose_k(counts.images)
     centroids = {}
@@ -19,13 +20,14 @@ def refit(job: Job, k: int | None = None, periodic: bool = False) -> None:
         job.report(finished, len(specs))
         if len(sample := Vectors(collection, spec).sample(sample_size(clusters))):
             centroids[spec.identity] = fit_centroids(sample, clusters)
-    publish(collection, centroids, k, counts.images, counts.turnover)
+    publish(collection, centroids, k, counts.images, counts.turnover, asked)
 
 
 def extract_missing(job: Job) -> None:
     """Queue each image that lacks a vector, and drop vectors of identities no longer in use."""
     collection = job.collection
-    keep_only(collection, {SPECS[name].identity for name in collection.descriptors})
+    identities = {SPECS[name].identity for name in collection.descriptors}
+    keep_only(collection, identities | {signatures.IDENTITY})
     total, finished = collection.counts().images, 0
     for rows in batched((record.row for record in collection.scan() if record.ready), 1_000):
         job.report(min(finished, total), total)

@@ -32,14 +32,15 @@ class JobRunner:
     def __init__(self, store: Store, descriptors: Descriptors) -> None:
         self._store = store
         self._descriptors = descriptors
-        # Jobs of a kind take turns, so that the refit asked for last is the one that stays.
+        # Jobs of a kind take turns, as two at once would need twice the memory.
         self._turns: defaultdict[TaskKind, threading.Lock] = defaultdict(threading.Lock)
 
     def run(self, members: list[str]) -> None:
         for member in members:
             if tasks := self._store.tasks.find([member]):
                 with self._turns[tasks[0].kind]:
-                    self._attempt(tasks[0])
+                    if self._store.jobs.holds(member):  # or another lane has ended it
+                        self._attempt(tasks[0])
             else:  # it expired while no clusterer ran
                 self._store.jobs.drop(member)
 

@@ -2,10 +2,13 @@
 
 from contextlib import suppress
 
+from lookalike.descriptors import SPECS
 from lookalike.errors import NotFound
-from lookalike.storage import Store
-from lookalike.storage.collection import Counts
-from lookalike.storage.vectors import Refit, Vectors
+from lookalike.storage import Store, vocabulary
+from lookalike.storage.collection import Collection, Counts
+from lookalike.storage.duplicates import forget_findings
+from lookalike.storage.vectors import Refit, Vectors, lacks_vectors
+from lookalike.tagging.names import BLANK_TEXTS, name_text
 from lookalike.workers.descriptors import Descriptors
 
 
@@ -15,23 +18,41 @@ def refit_is_due(counts: Counts, last: Refit) -> bool:
     return changed > (max(last.images, 1_000) if counts.pending else last.images / 5)
 
 
-def refits(store: Store) -> None:
+def refits(store: Store, descriptors: Descriptors) -> None:
     for collection in store.collections.all():
         with suppress(NotFound):
             last, counts = Refit.last(collection), collection.counts()
-            if counts.images and refit_is_due(counts, last):
+            # A descriptor that was added or upgraded since, once it has all its vectors.
+            unclustered = last.version and any(
+                not vectors.has_clustering() and vectors.count() >= counts.images
+                for vectors in (Vectors(collection, spec) for spec in descriptors.of(collection))
+            )
+            if counts.images and (unclustered or refit_is_due(counts, last)):
                 store.submit_once(collection, "recluster", periodic=True)
 
 
-def extractions(store: Store, descriptors: Descriptors) -> None:
-    """When an upgrade changes a descriptor, its vectors are missing under the new identity."""
+def extractions(store: Store, offered: list[str]) -> None:
     for collection in store.collections.all():
         with suppress(NotFound):
-            images = collection.counts().images
-            if any(
-                Vectors(collection, spec).count() < images for spec in descriptors.of(collection)
-            ):
+            if lacks_vectors(collection, offered):
                 store.submit_once(collection, "extract")
+
+
+def tidy(store: Store) -> None:
+    """Drop what was derived for tags and collections that are gone."""
+    for collection in store.collections.all():
+        with suppress(NotFound):
+            forget_findings(collection, lambda: {it.uid for it in store.collections.all()})
+            _forget_names(collection)
+
+
+def _forget_names(collection: Collection) -> None:
+    for name in collection.descriptors:
+        vectors = Vectors(collection, SPECS[name])
+        if texts := vectors.named_texts():
+            tags = {tag for record in collection.scan() for tag in record.all_tags}
+            tags.update(vocabulary.declared(collection).values())
+            vectors.forget_names(texts - {*BLANK_TEXTS, *map(name_text, tags)})
 
 
 def empty_trash(store: Store) -> None:

@@ -7,7 +7,7 @@ from lookalike.storage import Store
 from lookalike.workers import process
 from lookalike.workers.descriptors import Descriptors, cores
 from lookalike.workers.lanes import Lanes
-from lookalike.workers.patience import every
+from lookalike.workers.watchdog import Watchdog
 from lookalike_extractor.extraction import Extractor
 from lookalike_extractor.guard import DecoderGuard
 
@@ -19,10 +19,10 @@ def start(settings: Settings, store: Store) -> process.Handler:
     for spec in descriptors.offered():
         descriptors[spec].describe(Image.new("RGB", (8, 8)))  # loads its model
     os.nice(10)  # queries come first
-    guard = DecoderGuard(store.extraction, settings.decode_seconds)
-    every(1, guard.wind_up)
+    count = cores(settings) + 1  # one more, to use the time spent waiting for the stores
+    guard = DecoderGuard(store.extraction, Watchdog(settings.decode_seconds), count)
     lanes = Lanes(store.extraction, Extractor(store, descriptors, guard).extract, _BATCH)
-    lanes.start(cores(settings) + 1)  # one more, to use the time spent waiting for the stores
+    lanes.start(count)
     return lanes.wake
 
 

@@ -6,7 +6,8 @@ from collections import defaultdict
 from lookalike import imaging, limits
 from lookalike.errors import LookalikeError, NotFound, Unavailable
 from lookalike.records import ImageRecord
-from lookalike.storage import Store, lifecycle
+from lookalike.retrieval.copies import signature
+from lookalike.storage import Store, lifecycle, signatures
 from lookalike.storage.collection import Collection
 from lookalike.storage.trash import dereference, reference
 from lookalike.storage.vectors import Vectors, encode
@@ -28,11 +29,13 @@ class Extractor:
             rows_by_uid[uid].append(row)
         for uid, rows in rows_by_uid.items():
             try:
-                self._extract_rows(self._store.collections.by_uid(uid), rows)
+                while not self._extract_rows(self._store.collections.by_uid(uid), rows):
+                    pass
             except NotFound:  # the collection has been deleted
                 self._store.abandon([reference(uid, row) for row in rows])
 
-    def _extract_rows(self, collection: Collection, rows: list[int]) -> None:
+    def _extract_rows(self, collection: Collection, rows: list[int]) -> bool:
+        """False if the collection's descriptors changed meanwhile."""
         records = collection.records(rows)
         if deleted := [collection.reference(row) for row in rows if row not in records]:
             self._store.abandon(deleted)
@@ -44,10 +47,12 @@ class Extractor:
                 raise
             except Exception as error:
                 self._fail(collection, record, error)
-        lifecycle.finish(collection, done)
+        if not lifecycle.finish(collection, done):
+            return False
         self._store.broker.count("extracted", len(done))
         tasks = sorted({record.task for record in records.values() if record.task})
         log.info("extracted", extra={"images": len(done), "tasks": tasks})
+        return True
 
     def _extract_image(self, collection: Collection, record: ImageRecord) -> lifecycle.Extracted:
         member = collection.reference(record.row)
@@ -67,13 +72,14 @@ class Extractor:
             vectors={
                 spec.identity: encode(self._descriptors[spec].describe(picture.pixels))
                 for spec in specs
-            },
+            }
+            | {signatures.IDENTITY: signature(picture.pixels)},
         )
 
     def _fail(self, collection: Collection, record: ImageRecord, error: Exception) -> None:
         expected = isinstance(error, LookalikeError)
         cause = str(error) if expected else f"Extraction failed: {error!r}"
-        fields = {"task": record.task, "image": record.id, "cause": cause}
-        log.warning("an image failed", extra=fields, exc_info=None if expected else error)
-        lifecycle.fail(collection, record.row, cause)
-        self._store.broker.count("failed")
+        if lifecycle.fail(collection, record.row, cause):
+            fields = {"task": record.task, "image": record.id, "cause": cause}
+            log.warning("an image failed", extra=fields, exc_info=None if expected else error)
+            self._store.broker.count("failed")

@@ -1,42 +1,45 @@
 """Keeps a file that crashes or hangs its decoder from stopping everything else."""
 
-import faulthandler
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 from lookalike.errors import UnreadableImage
 from lookalike.storage.queues import MAX_ATTEMPTS, WorkQueue
 from lookalike.workers.patience import patiently
+from lookalike.workers.watchdog import Watchdog
 
 
 class DecoderGuard:
     """An attempt counts only while a decoder runs, so outages and batch-mates cost none."""
 
-    def __init__(self, queue: WorkQueue, limit_seconds: float) -> None:
+    def __init__(self, queue: WorkQueue, watchdog: Watchdog, lanes: int) -> None:
         self._queue = queue
-        self._limit_seconds = limit_seconds
-        self._began: dict[int, float] = {}
-        self._suspect_turn = threading.Lock()
+        self._watchdog = watchdog
+        self._lanes = lanes
+        self._seats = threading.Semaphore(lanes)
+        self._door = threading.Lock()
 
     @contextmanager
     def decoding(self, member: str) -> Iterator[None]:
         attempts = self._queue.attempts(member)
         if attempts >= MAX_ATTEMPTS:
             raise UnreadableImage(f"Reading this file crashed or hung a worker {attempts} times.")
-        # Suspects take turns, so that one that was only a bystander is not blamed again.
-        with self._suspect_turn if attempts else nullcontext():
+        # A last attempt runs alone, so that no file fails for a crash in another lane.
+        with self._seated(self._lanes if attempts == MAX_ATTEMPTS - 1 else 1):
             patiently(lambda: self._queue.set_attempts(member, attempts + 1))
-            self._began[threading.get_ident()] = time.monotonic()
             try:
-                yield
+                with self._watchdog.watching():
+                    yield
             finally:
-                del self._began[threading.get_ident()]
                 patiently(lambda: self._queue.set_attempts(member, 0))
 
-    def wind_up(self) -> None:
-        """Set the timer that ends this process. It is native, so a hung decoder cannot stop it."""
-        now = time.monotonic()
-        left = min(list(self._began.values()), default=now) + self._limit_seconds - now
-        faulthandler.dump_traceback_later(max(left, 0.001), exit=True)
+    @contextmanager
+    def _seated(self, seats: int) -> Iterator[None]:
+        with self._door:
+            for _ in range(seats):
+                self._seats.acquire()
+        try:
+            yield
+        finally:
+            self._seats.release(seats)

@@ -5,11 +5,14 @@ from lookalike.storage import Store
 from lookalike.workers import process
 from lookalike.workers.descriptors import Descriptors, cores
 from lookalike.workers.patience import every, patiently
+from lookalike.workers.watchdog import Watchdog
 from lookalike_searcher.searcher import Searcher
 
 
 def start(settings: Settings, store: Store) -> process.Handler:
-    searcher = Searcher(store, Descriptors(settings, threads=cores(settings)))
+    descriptors = Descriptors(settings, threads=cores(settings))
+    watchdog = Watchdog(settings.decode_seconds)
+    searcher = Searcher(store, descriptors, watchdog)
     gc.disable()  # each pass would walk the whole catalog as it loads
     patiently(searcher.warm_up)
     gc.freeze()

@@ -21,6 +21,7 @@ from lookalike.schemas.tagging import BulkAccept, ReviewSize, SuggestionPage, Ta
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.workers.descriptors import Descriptors
+from lookalike.workers.watchdog import Watchdog
 from lookalike_searcher import browsing, suggestions
 from lookalike_searcher.search import search
 
@@ -41,8 +42,9 @@ _INDEX_PATIENCE_SECONDS = 10
 
 
 class Searcher:
-    def __init__(self, store: Store, descriptors: Descriptors) -> None:
+    def __init__(self, store: Store, descriptors: Descriptors, watchdog: Watchdog) -> None:
         self._store = store
+        self._watchdog = watchdog
         self._descriptors = descriptors
         self._fingerprints = Fingerprints(store.objects)
         self._builder = ThreadPoolExecutor(1)
@@ -99,7 +101,8 @@ class Searcher:
         mirror = self._mirror(self._store.collections.get(name))
         mirror.catch_up()
         if question == "search":
-            with self._store.broker.borrow(image) if image else nullcontext() as upload:
+            borrowed = self._store.broker.borrow(image) if image else nullcontext()
+            with borrowed as upload, self._watchdog.watching():
                 return search(mirror, Query.model_validate_json(body), upload, self._fingerprints)
         schema, answer = _ANSWERS[question]
         return answer(mirror, schema.model_validate_json(body))

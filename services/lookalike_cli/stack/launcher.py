@@ -64,7 +64,9 @@ def _start(
 ) -> None:
     if not servers.is_free(port):
         raise Conflict(f"Port {port} is taken or not allowed. Choose another with --port.")
-    stores = servers.configure(settings.data, install(settings.cache.absolute()))
+    programs = install(settings.cache.absolute())
+    with socket.create_server((HOST, port)):  # so that no store is given this port
+        stores = servers.configure(settings.data, programs)
     supervisor.start(stores.programs)
     # In a process of its own, which gives back the memory that building the model takes.
     if subprocess.run([sys.executable, "-P", "-m", "lookalike_cli", "prepare"]).returncode:

@@ -6,7 +6,7 @@ import time
 
 from lookalike.errors import NotFound
 from lookalike.schemas.service import IssuedKey, Key, NewKey
-from lookalike.storage.database import Database
+from lookalike.storage.database import Database, Transaction
 
 _KEY = "keys"
 
@@ -22,11 +22,12 @@ class AccessKeys:
     def issue(self, wanted: NewKey) -> IssuedKey:
         secret = secrets.token_urlsafe(32)
         key = Key(id=secrets.token_hex(6), created=int(time.time()), **wanted.model_dump())
-        self.put(digest(secret), key)
+        self.stage(transaction := Transaction(), digest(secret), key)
+        self._database.commit(transaction)
         return IssuedKey(key=secret, **key.model_dump())
 
-    def put(self, key_digest: str, key: Key) -> None:
-        self._database.call("HSET", _KEY, key_digest, key.model_dump_json())
+    def stage(self, transaction: Transaction, key_digest: str, key: Key) -> None:
+        transaction.do("HSET", _KEY, key_digest, key.model_dump_json())
 
     def find(self, key_digest: str) -> Key | None:
         stored = self._database.call("HGET", _KEY, key_digest)

@@ -23,6 +23,7 @@ from lookalike.storage.objects import spooled
 QUEUES: dict[Role, str] = {"extractor": "extract", "clusterer": "cluster", "searcher": "search"}
 
 _ANSWER_SECONDS = 120
+_SILENCE_SECONDS = 15
 _PRESENCE_SECONDS = 5
 _CHUNK_BYTES = 1024 * 1024
 
@@ -58,15 +59,21 @@ class Broker:
     ) -> bytes:
         """Have a searcher answer. A question changes nothing, so it is safe to send again."""
         searchers = self._searchers()
-        reply_to, deadline = secrets.token_hex(16), time.monotonic() + _ANSWER_SECONDS
+        reply_to, began = secrets.token_hex(16), time.monotonic()
+        deaths, repeated = 0, False
         with self._lend(image) as image_id:
             arguments = (reply_to, question, collection, body, image_id)
             self._send("searcher", *arguments)
             while not (reply := self._redis.call("BLPOP", f"reply:{reply_to}", 1)):
-                if time.monotonic() > deadline:
+                if (waited := time.monotonic() - began) > _ANSWER_SECONDS:
                     raise Unavailable("No searcher answered in time. They are overloaded.")
                 earlier, searchers = searchers, self._searchers()
                 if earlier - searchers:  # the one that is gone may have taken the question along
+                    if (deaths := deaths + 1) > 1:  # a third would fare no better
+                        raise Unavailable("Two searchers died on this query. Is the image damaged?")
+                    self._send("searcher", *arguments)
+                elif waited > _SILENCE_SECONDS and not (repeated or deaths or self._questions()):
+                    repeated = True  # it went down with a connection, or with the broker
                     self._send("searcher", *arguments)
         status, answer = int(reply[1][:3]), bytes(reply[1][3:])
         if status != 200:
@@ -110,6 +117,9 @@ class Broker:
 
     def counters(self) -> dict[str, int]:
         return {event: int(value) for event, value in self._redis.hash("counters").items()}
+
+    def _questions(self) -> int:
+        return int(self._redis.call("LLEN", QUEUES["searcher"]))
 
     def _searchers(self) -> set[str]:
         if searchers := {worker.id for worker in self.workers("searcher")}:

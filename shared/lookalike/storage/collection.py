@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
+from pydantic import BaseModel
+
 from lookalike.batches import batched
 from lookalike.errors import NotFound
 from lookalike.records import ImageRecord
@@ -13,10 +15,18 @@ from lookalike.storage.objects import Objects, object_name
 from lookalike.storage.queues import WorkQueue
 from lookalike.storage.trash import Trash, reference
 
+COLLECTIONS = "collections"
 LOG_LENGTH = 20_000
 BATCH = 500
 
 Change = Callable[[ImageRecord], ImageRecord]
+
+
+class Listing(BaseModel):
+    """What the list of collections holds under a name."""
+
+    uid: str
+    descriptors: list[str]
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,10 @@ class Counts:
     pending: int
     rows: int  # the highest row handed out
     turnover: int  # images ever added or deleted, which tells when to refit
+
+    @classmethod
+    def of(cls, state: Mapping[str, bytes]) -> "Counts":
+        return cls(*(int(state.get(it, 0)) for it in ("images", "pending", "rows", "turnover")))
 
 
 @dataclass(frozen=True)
@@ -63,9 +77,7 @@ class Collection:
         return NotFound(f"The collection {self.name!r} has been deleted.")
 
     def counts(self) -> Counts:
-        names = ("images", "pending", "rows", "turnover")
-        values = self.database.call("HMGET", self.key("state"), *names)
-        return Counts(*(int(value or 0) for value in values))
+        return Counts.of(self.database.hash(self.key("state")))
 
     def rows_of(self, ids: Sequence[str]) -> list[int | None]:
         rows = self.database.call("HMGET", self.key("rows"), *ids) if ids else []
@@ -144,6 +156,14 @@ class Collection:
             write.expect_field(self.key("images"), record.row, stored)
             records[record.row] = record
         return records
+
+    def watch_descriptors(self, write: Write) -> list[str]:
+        """As they are now, which may be newer than this handle."""
+        stored = self.database.call("HGET", COLLECTIONS, self.name)
+        if stored is None or (listing := Listing.model_validate_json(stored)).uid != self.uid:
+            raise self.gone()
+        write.expect_field(COLLECTIONS, self.name, stored)
+        return listing.descriptors
 
     def watch_identities(self, write: Write) -> list[str]:
         """The descriptor identities that anything is stored under."""

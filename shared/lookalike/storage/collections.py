@@ -4,28 +4,29 @@ import secrets
 from contextlib import suppress
 from dataclasses import replace
 
-from pydantic import BaseModel
-
 from lookalike.errors import Conflict, NotFound
-from lookalike.storage.collection import Collection, Write
+from lookalike.storage.collection import COLLECTIONS, Collection, Listing, Write
 from lookalike.storage.database import Database, Transaction
 from lookalike.storage.objects import Objects
 from lookalike.storage.queues import WorkQueue
 from lookalike.storage.trash import Trash
 
 DEFAULT = "default"
-_KEY = "collections"
 _PARTS = ("state", "images", "rows", "log", "declared", "tasks", "duplicates")
 _PARTS_OF_IDENTITY = ("vectors", "clusters", "names")
 
 
-class _Entry(BaseModel):
-    uid: str
-    descriptors: list[str]
-
-
 def keys_of_identity(collection: Collection, identity: str) -> list[str]:
     return [collection.key(f"{part}:{identity}") for part in _PARTS_OF_IDENTITY]
+
+
+def stage_destruction(collection: Collection, write: Write) -> None:
+    """Remove all that it stores, but not its line in the list."""
+    keys = [collection.key(part) for part in _PARTS]
+    for identity in collection.watch_identities(write):
+        keys += keys_of_identity(collection, identity)
+    write.do("UNLINK", *keys)
+    collection.trash.add_collection(write, collection.uid)
 
 
 class Collections:
@@ -34,13 +35,15 @@ class Collections:
     ) -> None:
         self._database = database
         self._parts = (database, objects, extraction, trash)
-        self._trash = trash
 
     def all(self) -> list[Collection]:
-        return [self._handle(*entry) for entry in sorted(self._database.hash(_KEY).items())]
+        return self.listed_in(COLLECTIONS)
+
+    def listed_in(self, key: str) -> list[Collection]:
+        return [self._handle(*entry) for entry in sorted(self._database.hash(key).items())]
 
     def get(self, name: str) -> Collection:
-        stored = self._database.call("HGET", _KEY, name)
+        stored = self._database.call("HGET", COLLECTIONS, name)
         if stored is None:
             raise NotFound(f"There is no collection named {name[:100]!r}.")
         return self._handle(name, stored)
@@ -53,44 +56,43 @@ class Collections:
 
     def create(self, name: str, descriptors: list[str]) -> Collection:
         transaction = Transaction()
-        transaction.expect_field(_KEY, name, None)
-        collection = self._add(transaction, name, descriptors)
+        transaction.expect_field(COLLECTIONS, name, None)
+        collection = self.stage(transaction, name, descriptors)
         if not self._database.commit(transaction):
             raise Conflict(f"A collection named {name!r} exists already.")
         return collection
 
     def create_default(self, descriptors: list[str]) -> None:
-        if not self._database.call("HEXISTS", _KEY, DEFAULT):
+        if not self._database.call("HEXISTS", COLLECTIONS, DEFAULT):
             with suppress(Conflict):
                 self.create(DEFAULT, descriptors)
 
     def set_descriptors(self, collection: Collection, descriptors: list[str]) -> Collection:
-        entry = _Entry(uid=collection.uid, descriptors=descriptors)
-        collection.write(("HSET", _KEY, collection.name, entry.model_dump_json()))
+        entry = Listing(uid=collection.uid, descriptors=descriptors)
+        collection.write(("HSET", COLLECTIONS, collection.name, entry.model_dump_json()))
         return replace(collection, descriptors=descriptors)
 
     def delete(self, collection: Collection, default_descriptors: list[str]) -> None:
         """`default` always exists, so deleting it leaves an empty one."""
         while True:
-            write = Write()
-            keys = [collection.key(part) for part in _PARTS]
-            for identity in collection.watch_identities(write):
-                keys += keys_of_identity(collection, identity)
-            write.do("UNLINK", *keys)
-            write.do("HDEL", _KEY, collection.name)
-            self._trash.add_collection(write, collection.uid)
+            write = Write(frees_memory=True)
+            stage_destruction(collection, write)
+            write.do("HDEL", COLLECTIONS, collection.name)
             if collection.name == DEFAULT:
-                self._add(write, DEFAULT, default_descriptors)
+                self.stage(write, DEFAULT, default_descriptors)
             if collection.commit(write):
                 return
 
-    def _add(self, transaction: Transaction, name: str, descriptors: list[str]) -> Collection:
-        stored = _Entry(uid=secrets.token_hex(8), descriptors=descriptors).model_dump_json()
+    def stage(
+        self, transaction: Transaction, name: str, descriptors: list[str], key: str = COLLECTIONS
+    ) -> Collection:
+        """Add an empty collection to the list at `key`."""
+        stored = Listing(uid=secrets.token_hex(8), descriptors=descriptors).model_dump_json()
         collection = self._handle(name, stored.encode())
-        transaction.do("HSET", _KEY, name, stored)
+        transaction.do("HSET", key, name, stored)
         transaction.do("HSET", collection.key("state"), "name", name)
         return collection
 
     def _handle(self, name: str, stored: bytes) -> Collection:
-        entry = _Entry.model_validate_json(stored)
+        entry = Listing.model_validate_json(stored)
         return Collection(name, entry.uid, entry.descriptors, *self._parts)

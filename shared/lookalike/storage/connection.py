@@ -47,6 +47,13 @@ class Connection:
         reply = self.call("HGETALL", key)
         return dict(zip((field.decode() for field in reply[::2]), reply[1::2], strict=True))
 
+    def scan(self, key: str) -> Iterator[tuple[bytes, bytes]]:
+        """A large hash, a little at a time. A field can come twice."""
+        cursor = None
+        while cursor != b"0":
+            cursor, flat = self.call("HSCAN", key, cursor or 0, "COUNT", 500)
+            yield from zip(flat[::2], flat[1::2], strict=True)
+
     @contextmanager
     def _outages(self) -> Iterator[None]:
         try:

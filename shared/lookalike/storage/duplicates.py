@@ -1,7 +1,7 @@
 """The groups that the last search for duplicates found."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -15,11 +15,27 @@ Place = tuple[bool, int]  # (is it in the other collection, its row)
 
 KINDS: tuple[GroupKind, ...] = get_args(GroupKind)
 _BATCH = 100
+_TIME_FIELD = "duplicates:"
 
 
 class StoredGroup(BaseModel):
     number: int  # rises from run to run, so that dropping a group cannot hit a later run's
     members: list[Place]  # the keeper first
+
+
+def forget_findings(collection: Collection, living: Callable[[], set[str]]) -> None:
+    """Drop what was found against collections whose uid is no longer among the living."""
+    state = collection.key("state")
+    others = {
+        field.removeprefix(_TIME_FIELD)
+        for field in collection.database.hash(state)
+        if field.startswith(_TIME_FIELD)
+    }
+    for uid in others - living():
+        collection.write(
+            ("ZREMRANGEBYLEX", collection.key("duplicates"), f"[{uid}:", f"({uid}:~"),
+            ("HDEL", state, f"{_TIME_FIELD}{uid}"),
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +80,7 @@ class Findings:
 
     @property
     def _time_field(self) -> str:
-        return f"duplicates:{self.other.uid}"
+        return f"{_TIME_FIELD}{self.other.uid}"
 
     def _prefix(self, kind: GroupKind, number: int | None = None) -> str:
         return f"{self.other.uid}:{kind}:" + ("" if number is None else f"{number}:")

@@ -15,6 +15,7 @@ from lookalike.storage.tasks import TaskItem, TaskRecord, note_failure, stage_ta
 from lookalike.tags import distinct, without
 
 _PARALLEL_PUTS = 4
+_LATE_PUT_SECONDS = 60  # a put that timed out may still arrive
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,13 @@ def reserve(collection: Collection, count: int) -> Iterator[Reservation]:
             break
     rows = range(int(last or 0) + 1, int(last or 0) + count + 1)
     members = [collection.reference(row) for row in rows]
+    delay = _LATE_PUT_SECONDS
     try:
         yield Reservation(rows, collection.trash.reserve(members))
+        delay = 0
     finally:
         with suppress(Unavailable):  # they then lapse by themselves
-            collection.trash.release(members)
+            collection.trash.release(members, delay)
 
 
 def stage_new(collection: Collection, write: Write, record: ImageRecord, ticket: int) -> None:
@@ -155,10 +158,15 @@ def _merge(
     return TaskItem(name=upload.name, id=upload.id, row=record.row, duplicate=earlier is not None)
 
 
-def finish(collection: Collection, batch: Sequence[Extracted]) -> None:
-    """Make extracted images searchable. Doing it twice does no harm."""
+def finish(collection: Collection, batch: Sequence[Extracted]) -> bool:
+    """Make extracted images searchable. Doing it twice does no harm.
+
+    False, with nothing written, if the collection now wants other descriptors.
+    """
     while batch:
         write = Write()
+        if set(collection.watch_descriptors(write)) != set(collection.descriptors):
+            return False
         records = collection.watch(write, [extracted.row for extracted in batch])
         collection.use_identities(write, {name: None for it in batch for name in it.vectors})
         for extracted in batch:
@@ -168,7 +176,8 @@ def finish(collection: Collection, batch: Sequence[Extracted]) -> None:
             else:  # deleted meanwhile, perhaps before its thumbnail was written
                 collection.trash.add(write, collection.reference(extracted.row))
         if collection.commit(write):
-            return
+            break
+    return True
 
 
 def _stage_extracted(
@@ -183,27 +192,32 @@ def _stage_extracted(
     stage_vectors(collection, write, record.row, extracted.vectors)
 
 
-def fail(collection: Collection, row: int, cause: str) -> None:
-    """Give up on an upload. An image that was already searchable keeps all that it has."""
+def fail(collection: Collection, row: int, cause: str) -> bool:
+    """Give up on an upload. An image that was already searchable keeps all that it has.
+
+    False if the image has been deleted, which is no failure.
+    """
     while True:
         write = Write()
         record = collection.watch(write, [row]).get(row)
-        if record and not record.ready:
+        if record is None:
+            collection.trash.add(write, collection.reference(row))
+        elif not record.ready:
             _stage_removal(collection, write, record)
             note_failure(collection, write, row, cause)
         collection.extraction.finish(write, collection.reference(row))
         if collection.commit(write):
-            return
+            return record is not None
 
 
 def delete(collection: Collection, rows: Sequence[int]) -> int:
     while True:
-        write = Write()
+        write = Write(frees_memory=True)
         records = collection.watch(write, dict.fromkeys(rows))
         identities = collection.watch_identities(write)
         for record in records.values():
             _stage_removal(collection, write, record)
-            collection.extraction.finish(write, collection.reference(record.row))
+            collection.extraction.withdraw(write, collection.reference(record.row))
             for identity in identities:
                 write.do("HDEL", collection.key(f"vectors:{identity}"), record.row)
         if collection.commit(write):

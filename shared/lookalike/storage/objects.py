@@ -1,6 +1,7 @@
 """Originals and thumbnails, in any store that speaks plain S3."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from tempfile import SpooledTemporaryFile
@@ -28,6 +29,12 @@ def object_name(uid: str, kind: Kind, row: int) -> str:
 
 def object_names(uid: str, row: int) -> list[str]:
     return [object_name(uid, kind, row) for kind in get_args(Kind)]
+
+
+def parse_name(name: str) -> tuple[str, Kind, int] | None:
+    """None for an object that is not an image's."""
+    found = re.fullmatch(r"([0-9a-f]{16})/(originals|thumbnails)/([1-9][0-9]*)", name)
+    return (found[1], cast(Kind, found[2]), int(found[3])) if found else None
 
 
 @contextmanager
@@ -89,6 +96,14 @@ class Objects:
 
         return chunks()
 
+    def exists(self, name: str) -> bool:
+        try:
+            with _outages():
+                self._client.stat_object(self._bucket, name)
+        except NotFound:
+            return False
+        return True
+
     def read(self, name: str) -> bytes:
         return b"".join(self.stream(name))
 
@@ -109,7 +124,10 @@ class Objects:
 def spooled(chunks: Iterable[bytes]) -> BinaryIO:
     """A seekable file that moves from memory to disk when it is large."""
     file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
-    for chunk in chunks:
-        file.write(chunk)
-    file.seek(0)
+    try:
+        for chunk in chunks:
+            file.write(chunk)
+        file.seek(0)
+    except OSError as error:  # no fault of the file's
+        raise Unavailable(f"The folder for temporary files cannot be written: {error}") from error
     return cast(BinaryIO, file)

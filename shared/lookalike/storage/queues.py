@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from lookalike.storage.connection import Argument
+from lookalike.storage.connection import Argument, Command
 from lookalike.storage.database import Database, Transaction
 
 MAX_ATTEMPTS = 3
@@ -31,6 +31,12 @@ for _, member in ipairs(members) do
 end
 return #members
 """
+# Not for finished work, whose count would stay for ever.
+_SET_ATTEMPTS = """
+if redis.call('ZSCORE', KEYS[1], ARGV[1]) or redis.call('ZSCORE', KEYS[2], ARGV[1]) then
+    redis.call('HSET', KEYS[3], ARGV[1], ARGV[2])
+end
+"""
 
 
 class WorkQueue:
@@ -47,6 +53,11 @@ class WorkQueue:
     def finish(self, transaction: Transaction, member: str) -> None:
         transaction.do("ZREM", self._waiting, member)
         transaction.do("ZREM", self._leased, member)
+        transaction.do("HDEL", self._attempts, member)
+
+    def withdraw(self, transaction: Transaction, member: str) -> None:
+        """Leaves a lease in place, so that someone tidies up even if its holder dies."""
+        transaction.do("ZREM", self._waiting, member)
         transaction.do("HDEL", self._attempts, member)
 
     def drop(self, member: str) -> None:
@@ -71,10 +82,14 @@ class WorkQueue:
     def attempts(self, member: str) -> int:
         return int(self._database.call("HGET", self._attempts, member) or 0)
 
+    def expect_attempts(self, transaction: Transaction, member: str, count: int) -> None:
+        transaction.expect_field(self._attempts, member, count)
+
     def set_attempts(self, member: str, count: int) -> None:
         """Set, not incremented, so that sending it again after an outage counts nothing twice."""
         if count:
-            self._database.call("HSET", self._attempts, member, count)
+            keys = (self._waiting, self._leased, self._attempts)
+            self._database.call("EVAL", _SET_ATTEMPTS, 3, *keys, member, count)
         else:
             self._database.call("HDEL", self._attempts, member)
 
@@ -89,7 +104,11 @@ class WorkQueue:
         return sum(self._in_both("ZCARD"))
 
     def holds(self, member: str) -> bool:
-        return any(self._in_both("ZSCORE", member))
+        return any(self._database.read_at_once(self.lookups(member)))
+
+    def lookups(self, member: str) -> list[Command]:
+        """Reads of which one is true while the queue holds the member."""
+        return [("ZSCORE", key, member) for key in (self._waiting, self._leased)]
 
     def any_leased(self, members: list[str]) -> bool:
         return bool(members) and any(self._database.call("ZMSCORE", self._leased, *members))
@@ -99,5 +118,5 @@ class WorkQueue:
 
     def _in_both(self, command: str, *arguments: Argument) -> list[Any]:
         """Ask of the waiting and the leased at one instant, as members move between them."""
-        reads = [(command, key, *arguments) for key in (self._waiting, self._leased)]
-        return list(self._database.pipeline([("MULTI",), *reads, ("EXEC",)])[-1])
+        keys = (self._waiting, self._leased)
+        return self._database.read_at_once([(command, key, *arguments) for key in keys])

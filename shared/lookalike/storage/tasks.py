@@ -84,12 +84,14 @@ class Tasks:
 
     def save(self, job: TaskRecord) -> None:
         """Record a job's progress or its end. Once any worker has ended it, it stays so."""
-        if self._jobs.holds(job.id):
+        while attempts := self._jobs.attempts(job.id):  # ending a job clears its count
             transaction = Transaction()
+            self._jobs.expect_attempts(transaction, job.id, attempts)
             _save(transaction, job)
             if job.state in ("done", "failed"):
                 self._jobs.finish(transaction, job.id)
-            self._database.commit(transaction)
+            if self._database.commit(transaction):
+                return
 
     def get(self, task_id: str) -> TaskRecord:
         if found := self.find([task_id] if task_id.isascii() and task_id.isalnum() else []):

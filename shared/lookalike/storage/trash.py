@@ -5,9 +5,11 @@ creates their records. A deletion lists them in the transaction that removes the
 at any point leaves neither a record without its file nor a file that is never collected.
 """
 
+import secrets
 import time
 from itertools import islice
 
+from lookalike.storage.connection import Command
 from lookalike.storage.database import Database, Transaction
 from lookalike.storage.objects import Objects, object_names
 
@@ -42,9 +44,14 @@ class Trash:
         transaction.expect_score(_ROWS, member, ticket)
         transaction.do("ZREM", _ROWS, member)
 
-    def release(self, members: list[str]) -> None:
-        """Give up whichever of these reservations were not kept."""
-        self._database.pipeline([("ZADD", _ROWS, "XX", 0, member) for member in members])
+    def release(self, members: list[str], delay: int) -> None:
+        """Give up whichever of these reservations were not kept, in `delay` seconds."""
+        due = int(time.time()) + delay
+        self._database.pipeline([("ZADD", _ROWS, "XX", due, member) for member in members])
+
+    def lookups(self, uid: str, row: int) -> list[Command]:
+        """Reads of which one is true while the row's objects await removal."""
+        return [("ZSCORE", _ROWS, reference(uid, row)), ("SISMEMBER", _COLLECTIONS, uid)]
 
     def add(self, transaction: Transaction, member: str) -> None:
         transaction.do("ZADD", _ROWS, 0, member)
@@ -66,13 +73,18 @@ class Trash:
             "ZRANGE", _ROWS, 0, time.time(), "BYSCORE", "LIMIT", 0, _BATCH, "WITHSCORES"
         )
         members = [member.decode() for member in due[::2]]
-        condemn = Transaction()  # a very late upload can no longer keep them after this
+        # Once they bear this mark, a very late upload cannot keep them. One that loses the mark
+        # has been written and listed again during the removal, and stays listed.
+        mark = 1 + secrets.randbelow(10**9)
+        condemn, forget = Transaction(frees_memory=True), Transaction(frees_memory=True)
         for member, score in zip(members, due[1::2], strict=True):
             condemn.expect_score(_ROWS, member, int(score))
-            self.add(condemn, member)
+            condemn.do("ZADD", _ROWS, mark, member)
+            forget.expect_score(_ROWS, member, mark)
+            forget.do("ZREM", _ROWS, member)
         if members and self._database.commit(condemn):
             self._objects.remove(name for it in members for name in object_names(*dereference(it)))
-            self._database.call("ZREM", _ROWS, *members)
+            self._database.commit(forget)
         return bool(members)
 
     def _empty_collection(self) -> bool:

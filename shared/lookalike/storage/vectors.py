@@ -1,14 +1,14 @@
 """What a collection stores under one descriptor identity: vectors, centroids and tag names."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Rows
-from lookalike.descriptors import Spec
+from lookalike.descriptors import SPECS, Spec
 from lookalike.storage.collection import Collection, Write
 from lookalike.storage.collections import keys_of_identity
 from lookalike.storage.connection import Command
@@ -20,6 +20,10 @@ _CHUNK = 2_000  # small enough that Redis keeps answering queries in between
 
 def encode(vector: Floats) -> bytes:
     return vector.astype("<f2").tobytes()
+
+
+def is_sound(stored: bytes, spec: Spec) -> bool:
+    return len(stored) == 2 * spec.width and bool(np.isfinite(np.frombuffer(stored, "<f2")).all())
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,26 @@ class Vectors:
         centroids = np.frombuffer(stored["centroids"], "<f4").reshape(-1, self.spec.width)
         return Clustering(int(stored["version"]), centroids.copy())
 
+    def has_clustering(self) -> bool:
+        return bool(self.collection.database.call("EXISTS", self._key("clusters")))
+
+    def named_texts(self) -> set[str]:
+        stored = self.collection.database.call("HKEYS", self._key("names"))
+        return {text.decode() for text in stored}
+
+    def damaged_names(self) -> set[str]:
+        stored = self.collection.database.scan(self._key("names"))
+        return {text.decode() for text, vector in stored if not is_sound(vector, self.spec)}
+
+    def forget_names(self, texts: Iterable[str], *, damaged: bool = False) -> None:
+        write = Write(commands=[("HDEL", self._key("names"), text) for text in texts])
+        if damaged:  # searchers may hold them
+            self.collection.count(write, generation=1)
+        self.collection.commit(write)
+
+    def forget_clustering(self) -> None:
+        self.collection.write(("UNLINK", self._key("clusters")))
+
     def names(self, texts: Sequence[str]) -> dict[str, Floats]:
         """The vectors of those texts that have been embedded."""
         stored = self.collection.database.call("HMGET", self._key("names"), *texts) if texts else []
@@ -106,6 +130,13 @@ class Vectors:
         return np.frombuffer(b"".join(stored), "<f2").reshape(-1, self.spec.width)
 
 
+def lacks_vectors(collection: Collection, offered: Sequence[str]) -> bool:
+    """As when a descriptor has been added, or an upgrade has given it a new identity."""
+    images = collection.counts().images
+    specs = (SPECS[name] for name in collection.descriptors if name in offered)
+    return any(Vectors(collection, spec).count() < images for spec in specs)
+
+
 @dataclass(frozen=True)
 class Refit:
     """The last refit of a collection."""
@@ -115,13 +146,14 @@ class Refit:
     k: int | None = None  # as the owner asked; periodic refits keep it
     images: int = 0
     turnover: int = 0
+    asked: float = 0  # when the owner asked for that k
 
     @classmethod
     def of(cls, state: Mapping[str, bytes]) -> "Refit":
         if "refit" not in state:
             return cls()
         version, at, k, images, turnover = map(int, state["refit"].split())
-        return cls(version, at, k or None, images, turnover)
+        return cls(version, at, k or None, images, turnover, float(state.get("asked", 0)))
 
     @classmethod
     def last(cls, collection: Collection) -> "Refit":
@@ -134,18 +166,25 @@ def publish(
     k: int | None,
     images: int,
     turnover: int,
+    asked: float = 0,
 ) -> int:
-    """Replace the centroids of every identity given, as one new version."""
+    """Replace the centroids of every identity given, as one new version. Returns the version.
+
+    A refit that was `asked` for before the one in place changes nothing.
+    """
     while True:
         write, state = Write(), collection.database.hash(collection.key("state"))
-        version = Refit.of(state).version + 1
+        last = Refit.of(state)
+        if asked < last.asked:
+            return last.version
+        version = last.version + 1
         write.expect_field(collection.key("state"), "refit", state.get("refit"))
         collection.use_identities(write, centroids)
         for identity, matrix in centroids.items():
             key = collection.key(f"clusters:{identity}")
             write.do("HSET", key, "version", version, "centroids", matrix.astype("<f4").tobytes())
         refit = f"{version} {int(time.time())} {k or 0} {images} {turnover}"
-        write.do("HSET", collection.key("state"), "refit", refit)
+        write.do("HSET", collection.key("state"), "refit", refit, "asked", asked)
         if collection.commit(write):
             return version
 

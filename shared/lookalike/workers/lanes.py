@@ -2,12 +2,16 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from lookalike.storage.queues import WorkQueue
 from lookalike.workers.patience import every, patiently
 
 log = logging.getLogger(__name__)
+
+_GAP_SECONDS = 5  # between two sweeps, it tells of an outage
+_GRACE_SECONDS = 2
 
 
 class Lanes:
@@ -19,6 +23,7 @@ class Lanes:
         self._batch = batch
         self._bells: list[threading.Event] = []
         self._held: dict[threading.Event, list[str]] = {}
+        self._swept = self._in_touch_since = time.monotonic()
 
     def start(self, count: int) -> None:
         for _ in range(count):
@@ -50,7 +55,13 @@ class Lanes:
 
     def _sweep(self) -> None:
         self._queue.renew(member for held in list(self._held.values()) for member in held)
-        if overdue := self._queue.requeue_overdue():
+        waiting, now = self._queue.waiting(), time.monotonic()
+        if now - self._swept > _GAP_SECONDS:
+            self._in_touch_since = now
+        self._swept = now
+        # Nobody could renew a lease during an outage, so the living get a moment to do it.
+        overdue = now - self._in_touch_since >= _GRACE_SECONDS and self._queue.requeue_overdue()
+        if overdue:
             log.warning("requeued overdue work", extra={"count": overdue})
-        if self._queue.waiting():
+        if waiting or overdue:
             self.wake()
