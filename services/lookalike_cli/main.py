@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from lookalike.errors import LookalikeError
-from lookalike_cli import collections, duplicates, images, service, tags
+from lookalike_cli import collections, duplicates, images, maintenance, service, tags
 from lookalike_cli.output import printable
 from lookalike_cli.search import search
 
@@ -52,5 +52,8 @@ for command in (
     collections.collections,
     collections.recluster,
     collections.clusters,
+    maintenance.backup,
+    maintenance.restore,
+    maintenance.check,
 ):
     main.add_command(command)

@@ -1,0 +1,239 @@
+"""Compares records, objects, checksums and vectors, and repairs what can be derived again."""
+
+import hashlib
+import io
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PIL import Image
+from pydantic import BaseModel
+from pyroaring import BitMap
+
+from lookalike.batches import batched
+from lookalike.descriptors import SPECS
+from lookalike.errors import NotFound
+from lookalike.maintenance import THREADS, Meter, Problem, Progress
+from lookalike.records import ImageRecord
+from lookalike.storage import Store, audit, staging
+from lookalike.storage.collection import BATCH, Collection
+from lookalike.storage.snapshot import Entry, read_entries, walk
+from lookalike.storage.vectors import Vectors, is_sound
+
+Repair = Callable[[], object]
+
+_SECOND_LOOK_SECONDS = 1
+
+
+class CheckReport(BaseModel):
+    collections: int = 0
+    images: int = 0
+    problems: list[Problem] = []
+
+
+@dataclass(frozen=True)
+class _Fault:
+    cause: str
+    repair: Repair | None = None
+    passing: bool = False  # as it should be, while the image waits for an extractor
+
+
+def check(
+    store: Store, offered: list[str], progress: Progress, *, repair: bool = False
+) -> CheckReport:
+    store.database.claim_format()
+    return _Check(store, offered, repair).run(progress)
+
+
+class _Check:
+    def __init__(self, store: Store, offered: list[str], repair: bool) -> None:
+        self._store = store
+        self._offered = offered
+        self._repairing = repair
+        self._report = CheckReport()
+
+    def run(self, progress: Progress) -> CheckReport:
+        collections = self._store.collections.all()
+        total = sum(it.images + it.pending for it in map(Collection.counts, collections))
+        meter = Meter(total, progress)
+        for collection in collections:
+            with suppress(NotFound):  # deleted meanwhile
+                self._check_images(collection, self._check_counts(collection), meter)
+                self._check_the_rest(collection)
+                self._report.collections += 1
+        self._check_objects()
+        if staging.is_unfinished(self._store) and staging.has_content(self._store):
+            cause = "A restore was never finished, and what it wrote takes up room."
+            self._found(Problem(cause=cause), partial(staging.discard, self._store))
+        return self._report
+
+    def _found(self, problem: Problem, repair: Repair | None) -> None:
+        problem.repairable = repair is not None
+        if repair and self._repairing:
+            repair()
+            problem.repaired = True
+        self._report.problems.append(problem)
+
+    def _check_counts(self, collection: Collection) -> BitMap:
+        """Returns the rows that hold anything."""
+        used, recorded, pending = BitMap(), BitMap(), BitMap()
+
+        def tally(entries: list[Entry]) -> None:
+            for entry in entries:
+                record = entry.record()
+                for rows, belongs in (
+                    (used, entry.stored or entry.vectors),
+                    (recorded, entry.stored),
+                    (pending, record and not record.ready),
+                ):
+                    (rows.add if belongs else rows.discard)(entry.row)
+
+        write = audit.watch_recounts(collection)
+        counts, ready = walk(collection, tally), len(recorded - pending)
+        if counts and (counts.images, counts.pending) != (ready, len(pending)):
+            cause = (
+                f"It counts {counts.images} searchable and {counts.pending} pending images, "
+                f"but has {ready} and {len(pending)}."
+            )
+            collection.count(
+                write, images=ready - counts.images, pending=len(pending) - counts.pending
+            )
+            problem = Problem(cause=cause, collection=collection.name)
+            self._found(problem, partial(collection.commit, write))
+        return used
+
+    def _check_images(self, collection: Collection, rows: BitMap, meter: Meter) -> None:
+        suspects: dict[int, set[str]] = {}
+        with ThreadPoolExecutor(THREADS) as pool:
+            for batch in batched(rows, BATCH):
+                entries = read_entries(collection, batch)
+                found = pool.map(lambda entry: list(self._faults(collection, entry)), entries)
+                for entry, faults in zip(entries, found, strict=True):
+                    if faults:
+                        suspects[entry.row] = {fault.cause for fault in faults}
+                    self._report.images += entry.stored is not None
+                    meter.advance()
+        if suspects:
+            time.sleep(_SECOND_LOOK_SECONDS)
+        for row, causes in suspects.items():
+            self._look_again(self._store.collections.by_uid(collection.uid), row, causes)
+
+    def _look_again(self, collection: Collection, row: int, causes: set[str]) -> None:
+        """Work goes from a job to the queue to the record. Read in that order, none is missed."""
+        jobs = {(job.uid, job.kind) for job in self._store.tasks.open_jobs()}
+        queued = collection.extraction.holds(collection.reference(row))
+        waits = queued or (collection.uid, "extract") in jobs
+        [entry] = read_entries(collection, [row])
+        faults = [it for it in self._faults(collection, entry) if it.cause in causes]
+        if entry.stored and not read_entries(collection, [row])[0].stored:
+            return  # deleted while its objects were being read
+        for fault in faults:
+            if not (fault.passing and waits):
+                problem = Problem(cause=fault.cause, collection=collection.name)
+                if record := entry.record():
+                    problem = Problem.of(collection.name, record, fault.cause)
+                self._found(problem, fault.repair)
+
+    def _faults(self, collection: Collection, entry: Entry) -> Iterator[_Fault]:
+        if not (record := entry.record()):
+            if entry.stored:
+                yield _Fault(f"The record in row {entry.row} cannot be read.")
+            elif entry.vectors:
+                drop = partial(audit.drop_vectors, collection, entry, list(entry.vectors))
+                yield _Fault(f"Row {entry.row} has vectors but no record.", drop)
+            return
+        if collection.rows_of([record.id]) != [record.row]:
+            yield _Fault("Its id does not lead to it.", partial(audit.list_id, collection, record))
+        if flaw := _flaw_of_original(collection, record):
+            yield _Fault(flaw)
+        extract = None if flaw else partial(audit.requeue, collection, record)
+        if not record.ready:
+            yield _Fault("It is pending, but in no queue.", extract, passing=True)
+            return
+        if flaw := _flaw_of_thumbnail(collection, record):
+            yield _Fault(flaw, extract, passing=True)
+        for spec in (SPECS[name] for name in collection.descriptors if name in self._offered):
+            if spec.identity not in entry.vectors:
+                yield _Fault(f"Its {spec.name} vector is missing.", extract, passing=True)
+            elif not is_sound(entry.vectors[spec.identity], spec):
+                drop = partial(audit.drop_vectors, collection, entry, [spec.identity])
+                yield _Fault(
+                    f"Its {spec.name} vector is damaged.", extract and _both(drop, extract)
+                )
+
+    def _check_the_rest(self, collection: Collection) -> None:
+        name = collection.name
+        for image_id, row in audit.dangling_ids(collection):
+            cause = "Its record is gone. After a repair, the file can be added again."
+            problem = Problem(cause=cause, collection=name, image=image_id)
+            self._found(problem, partial(audit.forget_id, collection, image_id, row))
+        for vectors in (Vectors(collection, SPECS[it]) for it in collection.descriptors):
+            if not _has_sound_centroids(vectors):
+                problem = Problem(
+                    cause=f"The {vectors.spec.name} centroids are damaged.", collection=name
+                )
+                refit = partial(self._store.submit, collection, "recluster", periodic=True)
+                self._found(problem, _both(vectors.forget_clustering, refit))
+            if texts := vectors.damaged_names():
+                cause = f"The vectors of {len(texts)} tag names are damaged."
+                forget = partial(vectors.forget_names, texts, damaged=True)
+                self._found(Problem(cause=cause, collection=name), forget)
+
+    def _check_objects(self) -> None:
+        foreign: Counter[str] = Counter()
+        for stray in audit.stray_objects(self._store):
+            try:
+                name = self._store.collections.by_uid(stray.uid).name
+            except NotFound:
+                foreign[stray.uid] += 1
+                continue
+            cause = f"No image owns the object {stray.name}."
+            if stray.kind == "originals":
+                cause += f" A repair moves it to {audit.lost_name(stray)}."
+            problem = Problem(cause=cause, collection=name)
+            self._found(problem, partial(audit.set_aside, self._store, stray))
+        for uid, count in foreign.items():  # never removed: they may be all that is left
+            cause = (
+                f"{count} objects under {uid}/ belong to no collection here. "
+                "Redis has lost data, or another stack shares the bucket."
+            )
+            self._found(Problem(cause=cause), None)
+
+
+def _both(first: Repair, second: Repair) -> Repair:
+    return lambda: (first(), second())
+
+
+def _flaw_of_original(collection: Collection, record: ImageRecord) -> str | None:
+    digest = hashlib.sha256()
+    try:
+        for chunk in collection.stream_original(record.row):
+            digest.update(chunk)
+    except NotFound:
+        return "Its original is missing."
+    return None if digest.hexdigest() == record.id else "Its original fails its checksum."
+
+
+def _flaw_of_thumbnail(collection: Collection, record: ImageRecord) -> str | None:
+    try:
+        with Image.open(io.BytesIO(collection.thumbnail(record.row)), formats=["JPEG"]) as picture:
+            picture.draft("L", (1, 1))
+            picture.load()
+    except NotFound:
+        return "Its thumbnail is missing."
+    except (OSError, Image.DecompressionBombError):
+        return "Its thumbnail is damaged."
+    return None
+
+
+def _has_sound_centroids(vectors: Vectors) -> bool:
+    try:
+        clustering = vectors.clustering()
+    except (KeyError, ValueError):
+        return False
+    return clustering is None or bool(np.isfinite(clustering.centroids).all())
