@@ -22,9 +22,11 @@ from lookalike.tagging.examples import ExamplesInMemory
 from lookalike.tagging.names import BLANK_TEXTS, Names, name_text
 from tests.benchmarks.tagging_data import embedder, read_labels, vectors_of
 
-OWNERS = 1_500
+OWNERS = 1_250
 QUERIES = 24
 HIDDEN_UNITS = 32
+# All images, some at random, some for each tag, whole albums, or only a few tags.
+HABITS = {"all": 0.2, "some": 0.22, "each": 0.18, "albums": 0.06, "few": 0.34}
 MEANINGLESS = (  # noqa: SIM905
     "rex,bella,luna,max,mittens,fido,charlie,oscar,john smith,zzkw,bfgq,for mom,to print,"
     "favorites,best of,client a,keep,review,private,scan,edited,aurora project,dsc,abc"
@@ -76,7 +78,7 @@ def subjects(rng, corpus):
 
 def habit(rng, held, folders):
     """What the owner has tagged, given the true tags of the collection's images in random order."""
-    kind = rng.choice(["all", "some", "each", "albums", "few"], p=[0.24, 0.28, 0.22, 0.08, 0.18])
+    kind = rng.choice(list(HABITS), p=list(HABITS.values()))
     if kind in ("all", "some"):
         size = len(held) if kind == "all" else between(rng, 8, len(held))
         return [tags if at < size else [] for at, tags in enumerate(held)]
@@ -86,7 +88,7 @@ def habit(rng, held, folders):
     wanted = {tag for tags in held[: between(rng, 1, 4) if kind == "few" else None] for tag in tags}
     if kind == "few":
         wanted = set(rng.permutation(sorted(wanted))[: between(rng, 1, 4)].tolist())
-    quota, given, taught = between(rng, 1, 12), Counter(), []
+    quota, given, taught = between(rng, 1, 100 if kind == "few" else 12), Counter(), []
     for tags in held:
         tags = [tag for tag in tags if tag in wanted]
         taught.append(tags if any(given[tag] < quota for tag in tags) else [])
