@@ -12,7 +12,7 @@ import onnxruntime
 from lookalike.descriptors.base import Runtime
 from lookalike.descriptors.semantic import checkpoint
 
-RECIPE = 2  # raise it whenever the graphs change
+RECIPE = 3  # raise it whenever the graphs change
 
 
 def providers() -> list[str]:

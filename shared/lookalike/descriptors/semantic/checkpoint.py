@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from safetensors import safe_open
 
@@ -77,7 +78,7 @@ class Tensors:
     """One tower's tensors by name, read from the memory-mapped file as they are asked for."""
 
     def __init__(self, folder: Path, tower: str) -> None:
-        self._file = safe_open(folder / TENSORS, "np")
+        self._file: Any = safe_open(folder / TENSORS, "np")
         self._prefix = f"{tower}_model."
 
     def __getitem__(self, name: str) -> Floats:

@@ -35,7 +35,10 @@ def prepare(runtime: Runtime) -> None:
 def _build(runtime: Runtime) -> Build:
     weights = (runtime.weights or checkpoint.download()).absolute()
     checkpoint.verify(weights)
-    probes = {"vision": known.pixels(), "text": Vocabulary(weights).embed(known.TEXT)}
+    probes: dict[str, Floats | Pixels] = {
+        "vision": known.pixels(),
+        "text": Vocabulary(weights).embed(known.TEXT),
+    }
     graphs = {name: _sound_graph(runtime, weights, name, probe) for name, probe in probes.items()}
     return Build(str(weights), stamps_of(weights), graphs)
 

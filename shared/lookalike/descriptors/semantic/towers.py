@@ -25,7 +25,7 @@ GRID = SIDE // PATCH
 CALIBRATION = Path(__file__).with_name("calibration.npz")
 
 # Tokens left after each layer's attention. The same on every machine, or vectors would differ.
-SCHEDULE = (196, 196, 168, 132, 102, 80, 64, 52, 44, 38, 34, 30)
+SCHEDULE = (196, 196, 188, 164, 140, 116, 100, 88, 76, 68, 64, 60)
 
 
 def vision(weights: Path, quantised: bool, schedule: Sequence[int] = SCHEDULE) -> ModelProto:
