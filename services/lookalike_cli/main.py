@@ -4,6 +4,7 @@ import click
 
 from lookalike.errors import LookalikeError
 from lookalike_cli import collections, duplicates, images, maintenance, service, tags
+from lookalike_cli.evaluate import evaluate
 from lookalike_cli.output import printable
 from lookalike_cli.search import search
 
@@ -47,6 +48,7 @@ for command in (
     images.delete,
     images.export,
     search,
+    evaluate,
     tags.tags,
     duplicates.duplicates,
     collections.collections,
