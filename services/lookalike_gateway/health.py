@@ -40,8 +40,10 @@ def obstacles() -> list[str]:
 
 
 def status(asking: Caller) -> Status:
+    # The trial write is not among the obstacles, which anyone may ask for.
+    found = obstacles() or _failures(lambda: store().objects.check_writable())
     report = Status(
-        problems=obstacles() + _failures(lambda: _require_worker("clusterer"), require_room),
+        problems=found + _failures(lambda: _require_worker("clusterer"), require_room),
         descriptors=gateway().settings.descriptors,
         collections=[],
         queued_images=0,

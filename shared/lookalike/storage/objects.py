@@ -78,6 +78,11 @@ class Objects:
             if not self._client.bucket_exists(self._bucket):
                 raise Unavailable(f"The object store has no bucket named {self._bucket}.")
 
+    def check_writable(self) -> None:
+        """Fails as an upload would when the disk is full."""
+        self.put_bytes("probe", b"probe")
+        self.remove(["probe"])
+
     def put(self, name: str, content: BinaryIO, size: int) -> None:
         with _outages():
             self._client.put_object(self._bucket, name, content, size, num_parallel_uploads=1)
