@@ -42,7 +42,7 @@ class Names:
         self, tags: Sequence[str], vectors: Floats, background: Floats, blanks: Floats
     ) -> None:
         telling = np.flatnonzero((vectors @ blanks.T).max(axis=1) < 0.999)
-        self.tags = [tags[row] for row in telling]
+        self.tags = [tags[row] for row in telling.tolist()]
         self._rows = {tag: row for row, tag in enumerate(self.tags)}
         blank = blanks.mean(axis=0)
         self._vectors = (vectors[telling] - blank) / _UNIT
