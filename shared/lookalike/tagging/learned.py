@@ -15,6 +15,7 @@ from lookalike.tagging.neighbourhood import Neighbourhood
 
 NEIGHBOURS = 128
 LIKELY = 0.4  # F1 is highest with a threshold of about half that F1
+_LIKELY_BY_NAME = 0.6  # for a tag with no example: below this, meaningless names fit by chance
 _RARITY = 0.4
 _SHORTLIST = 16  # tags weighed from each source, unless an image here has more than half as many
 
@@ -48,7 +49,7 @@ def annotate(
     found.sort(key=_best_first)
     likely = [pair for pair in found if pair[1] >= LIKELY]
     if top is None:
-        return likely
+        return [p for p in likely if p[1] >= _LIKELY_BY_NAME or examples.counts.get(p[0])]
     # Among long shots, a rare tag says more about a picture than one that half the others bear.
     sure = max(len(likely), 1)
     spare = sorted(

@@ -139,14 +139,14 @@ def test_an_image_with_only_a_rejection_says_nothing_of_other_tags(world):
     assert list(expected) == ["cat"]
 
 
-def test_declared_names_are_suggested_with_no_example_and_meaningless_ones_seldom():
+def test_declared_names_are_suggested_with_no_example_and_meaningless_ones_are_not():
     world = World()
     meanings = {f"t{at}": at for at in range(10)} | {f"code{at}": None for at in range(10)}
     examples = world.examples([], declared=meanings)
     names = world.names(meanings, examples)
-    answers = [tags_of(annotate(world.picture(at), examples, names)) for at in range(30)]
-    assert [answer[0] for answer in answers[:10]] == [f"t{at}" for at in range(10)]
-    assert sum(map(len, answers)) - 10 <= 6  # chance fits: 1% of the 600 pairs
+    for subject in range(30):
+        expected = [f"t{subject}"] if subject < 10 else []
+        assert tags_of(annotate(world.picture(subject), examples, names)) == expected
 
 
 def test_a_rejection_counts_against_a_name_that_has_no_example():
