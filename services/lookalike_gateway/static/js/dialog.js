@@ -34,8 +34,10 @@ export function ask({ title, text, fields, action, danger = false, act }) {
     }
   });
   document.body.appendChild(dialog).showModal();
+  addEventListener("popstate", cancel.onclick);
   return new Promise((resolve) => {
     dialog.onclose = () => {
+      removeEventListener("popstate", cancel.onclick);
       dialog.remove();
       resolve(dialog.returnValue === "done");
     };

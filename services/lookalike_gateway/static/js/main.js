@@ -22,7 +22,7 @@ connectViewer();
 acceptDrops();
 
 router.addEventListener("navigated", () => {
-  for (const link of document.querySelectorAll(".side a")) {
+  for (const link of document.querySelectorAll(".side a, #import-link")) {
     link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
   }
 });

@@ -3,6 +3,7 @@
 import { fill, h } from "../dom.js";
 import { failure, loading } from "../notices.js";
 import { watch } from "./feed.js";
+import { onLongPress } from "./long-press.js";
 import { firstBelow, justify, neighbour } from "./rows.js";
 import { Selection } from "./selection.js";
 import { shapeOf, similarButton, tile } from "./tile.js";
@@ -33,6 +34,7 @@ export class Gallery {
     for (const type of ["scroll", "resize"]) addEventListener(type, () => this.#draw(), { signal });
     this.selection.addEventListener("change", () => this.#mark());
     this.#list.addEventListener("click", (event) => this.#click(event));
+    onLongPress(this.#list, (target) => target.closest(".tile")?.querySelector(".pick")?.click());
     this.#list.addEventListener("keydown", (event) => this.#key(event));
     this.#list.addEventListener("focusin", (event) => {
       this.#cursor = this.#indexOf(event.target);

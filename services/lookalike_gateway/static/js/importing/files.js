@@ -1,7 +1,6 @@
 // Finds the images among chosen or dropped files, by the rules of `lookalike add`.
 
 import { imageExtensions } from "../context.js";
-import { baseName } from "../format.js";
 import { sidecarFinder } from "./sidecars.js";
 
 const SYSTEM_FILE = /^(\._.*|\.ds_store|(eh)?thumbs\.db|desktop\.ini)$/is;
@@ -52,7 +51,7 @@ export async function sift(entries) {
 }
 
 async function reasonToPassOver(file, steps) {
-  const name = baseName(steps.at(-1));
+  const name = steps.at(-1);
   const extension = name.match(/\.[^.]*$/)?.[0].toLowerCase() ?? "";
   if (SYSTEM_FILE.test(name) || steps.slice(1, -1).some((it) => SYSTEM_FOLDER.test(it))) return "system file";
   if (SIDECAR.test(extension)) return "sidecar";

@@ -89,8 +89,12 @@ class Importer extends EventTarget {
     for (let size = 0; this.#queue.length && batch.length < BATCH_FILES && size < BATCH_BYTES; ) {
       const image = this.#queue.shift();
       const error = image.error ?? (await prepare(image));
-      if (error) this.#refuse([image], error);
-      else size += batch[batch.push(image) - 1].file.size;
+      if (error) {
+        this.#refuse([image], error);
+      } else {
+        batch.push(image);
+        size += image.file.size;
+      }
     }
     return batch;
   }
@@ -116,9 +120,9 @@ class Importer extends EventTarget {
     }
   }
 
-  /** Back in the queue, they are checked anew: a file that has vanished also fails the request. */
+  /** A file that has vanished fails a request as a lost connection does, so each is now suspect. */
   async #retry(batch, error) {
-    this.#queue.unshift(...batch);
+    this.#queue.unshift(...batch.map((image) => ({ ...image, suspect: true })));
     this.trouble = `${error.message} The import carries on as soon as it can.`;
     this.#changed();
     await sleep(2000);
@@ -172,7 +176,7 @@ class Importer extends EventTarget {
 async function prepare(image) {
   if (image.file.size > limits.fileBytes) return `The file is larger than the limit of ${bytes(limits.fileBytes)}.`;
   try {
-    await image.file.slice(0, 1).arrayBuffer();
+    if (image.suspect) await image.file.slice(0, 1).arrayBuffer();
     const keywords = (await Promise.all(image.sidecars.map(keywordsIn))).flat();
     const usable = keywords.map((it) => it.replace(/\p{Cc}+/gu, " ").trim()).filter((it) => it && it.length <= limits.tagLength);
     image.tags = [...new Set([...image.tags, ...usable])];

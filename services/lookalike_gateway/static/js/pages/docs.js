@@ -4,7 +4,12 @@ import { api, gateway } from "../api.js";
 import { fill, h } from "../dom.js";
 import { loading } from "../notices.js";
 
-const BOUNDS = { minimum: "at least", maximum: "at most", maxLength: "longest", maxItems: "most items" };
+const BOUNDS = {
+  minimum: "at least #",
+  maximum: "at most #",
+  maxLength: "up to # characters",
+  maxItems: "up to # items",
+};
 
 export default async function ({ parts }) {
   const url = `${location.origin}${api.base.replaceAll("'", "%27")}/search`;
@@ -69,7 +74,7 @@ function fieldRow(name, schema, required, schemas) {
     typeOf(schema),
     required && "required",
     schema.default != null && `default ${JSON.stringify(schema.default)}`,
-    ...Object.entries(BOUNDS).map(([key, label]) => key in bounds && `${label} ${bounds[key]}`),
+    ...Object.entries(BOUNDS).map(([key, label]) => key in bounds && label.replace("#", bounds[key])),
   ];
   return h(
     "li",

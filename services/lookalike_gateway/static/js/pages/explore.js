@@ -33,7 +33,10 @@ async function showMosaic(page, descriptor) {
     const offset = mosaic.children.length;
     const k = Math.max(PAGE, lastShown.visit === visit ? lastShown.clusters - offset : 0);
     const { clusters, total, version } = await api.get("/clusters", { descriptor, offset, k });
-    if (!total) return void fill(parts.content, await nothing(page));
+    if (!total) {
+      fill(parts.content, await nothing(page));
+      return false;
+    }
     parts.count.textContent = count(total, "cluster");
     const card = (cluster, rank) =>
       h(

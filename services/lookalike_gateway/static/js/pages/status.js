@@ -38,8 +38,8 @@ export default async function (page) {
     parts.health.textContent = problems.length ? count(problems.length, "problem") : "All is well";
     parts.health.classList.toggle("bad", problems.length > 0);
   }
-  async function update() {
-    const [status, { tasks }] = await Promise.all([service.get("/status"), api.get("/tasks").catch(() => ({ tasks: [] }))]);
+  async function updateService() {
+    const status = await service.get("/status");
     const own = status.collections.find(({ name }) => name === collection.name);
     offered = status.descriptors;
     showProblems(status.problems);
@@ -49,8 +49,13 @@ export default async function (page) {
     parts.queuedJobs.textContent = number(status.queued_jobs);
     draw(parts.collections, status.collections.map(collectionRow));
     draw(parts.workers, status.workers.length ? status.workers.map(workerRow) : [h("li.muted", {}, "None is running")]);
+  }
+  async function updateTasks() {
+    const { tasks } = await api.get("/tasks");
     draw(parts.tasks, tasks.length ? tasks.slice(0, TASKS_SHOWN).map(taskRow) : [h("li.muted", {}, "None in the last week")]);
   }
+  // When a store is down, the tasks fail too, and the status says why.
+  const update = () => Promise.all([updateService(), updateTasks().catch(() => {})]);
   async function keepUpdating() {
     while ((await sleep(3000), !signal.aborted)) {
       if (!document.hidden) await update().catch((error) => showProblems([error.message]));

@@ -18,6 +18,7 @@ export function connectSearchBox() {
   const form = document.getElementById("search");
   const { words, choose, file } = partsOf(form);
   if (!wordsDescriptor) completeTags(words);
+  if (words.clientWidth < 300) words.placeholder = wordsDescriptor ? "Search" : "Search by tag";
   onSubmit(form, () => go(href("/", { [wordsDescriptor ? "q" : "tag"]: words.value.trim() })));
 
   choose.onclick = () => file.click();

@@ -17,8 +17,9 @@ export function showPicture({ frame }, image) {
   });
   setTimeout(() => preview.isConnected && (preview.src = imageUrl(image, "preview")), DWELL_MILLISECONDS);
   frame.classList.remove("zoomed");
-  frame.style.setProperty("--ratio", image.width / image.height || 1);
-  frame.style.setProperty("--widest", `${Math.max(2 * image.width, 640)}px`);
+  const ratio = image.width / image.height || 1;
+  frame.style.setProperty("--ratio", ratio);
+  frame.style.setProperty("--widest", `${Math.max(2 * image.width, 640 * Math.min(ratio, 1))}px`);
   fill(frame, thumbnail(image, image.name), preview, image.match && cover(h("span.region"), image.match.region));
 }
 
