@@ -1,55 +1,80 @@
-"""Tagging quality and time on Corel-5k, and on two sets of classes renamed with codes.
+"""Tagging through the service. The queries are in the collection, with no tags."""
 
-python -m tests.benchmarks.tagging DATA CACHE [DESCRIPTOR]
-"""
+from collections import defaultdict
 
-import sys
-from pathlib import Path
+import numpy as np
 
-from threadpoolctl import threadpool_limits
-
-from lookalike.descriptors import SPECS
-from lookalike.evaluation.annotation import Labelled, coded_classes, evaluate
-from tests.benchmarks.tagging_data import embedder, read_labels, vectors_of
+from lookalike.batches import batched
+from lookalike.evaluation.annotation import image_scores, word_scores
+from lookalike.schemas.images import ImageEdit
+from tests.benchmarks.bench import medians, report, searcher_of, settle
 
 
-def per_word(scores):
-    return (
-        f"per word P {scores.precision:.1%} R {scores.recall:.1%} F1 {scores.f1:.1%} "
-        f"N+ {scores.recalled_words:.0f}/{scores.words}"
+def teach(bench, collection, tags_by_id, declared=()):
+    """Make these the collection's only tags."""
+    if old := [count.tag for count in collection.tags()]:
+        collection.delete_tags(old)
+    for batch in batched(tags_by_id.items(), 1_000):
+        collection.edit_many([ImageEdit(id=it, add_tags=sorted(tags)) for it, tags in batch])
+    if declared:
+        bench.stack.client.wait(collection.declare_tags(declared))
+    settle(bench.stack)
+
+
+def answers(collection, queries, **annotate):
+    found = (collection.search(like=[it.id], k=1, annotate=annotate) for it in queries)
+    return [[(it.tag, it.confidence) for it in answer.annotations] for answer in found]
+
+
+def top_five_f1(bench, collection, corel, tagged=None, seed=0):
+    words = (bench.data / "corel5k/words.txt").read_text().split()
+    test = [sample for sample in corel if sample.is_test]
+    held_out = {sample.id for sample in test}  # a file that is in both splits must not teach
+    train = [sample for sample in corel if sample.tags and sample.id not in held_out]
+    chosen = np.random.default_rng(seed).permutation(len(train))[:tagged]
+    teach(bench, collection, {train[at].id: train[at].tags for at in chosen}, words)
+    return word_scores(answers(collection, test, top=5), [it.tags for it in test], words).f1
+
+
+def _defaults(collection, queries, truth):
+    scores = image_scores(answers(collection, queries), truth)
+    return f"micro F1 {100 * scores.f1:.1f}, calibration error {scores.calibration_error:.3f}"
+
+
+def tagging(bench):
+    collection, corel = bench.collection("corel5k"), bench.samples("corel5k")
+    for tagged in (100, 450):
+        draws = [100 * top_five_f1(bench, collection, corel, tagged, seed) for seed in range(3)]
+        spread = f"{np.mean(draws):.1f} ({min(draws):.1f} to {max(draws):.1f})"
+        report(f"Corel-5k F1 from {tagged} tagged images, three draws", spread)
+    report("Corel-5k F1 from all", f"{100 * top_five_f1(bench, collection, corel):.1f}")
+    test = [sample for sample in corel if sample.is_test]
+    report("the same at default settings", _defaults(collection, test, [it.tags for it in test]))
+
+    search = searcher_of(bench.stack, collection)
+    annotated, plain = medians(
+        test, lambda it: search(like=[it.id]), lambda it: search(like=[it.id], annotate=False)
     )
+    report("annotation adds", f"{annotated - plain:.1f} ms to {plain:.1f} ms")
+
+    for name in ("wang1k", "kth_tips"):
+        _coded_classes(bench, name)
 
 
-def per_image(scores):
-    return (
-        f"per image P {scores.precision:.1%} R {scores.recall:.1%} F1 {scores.f1:.1%} "
-        f"ECE {scores.calibration_error:.3f}"
-    )
-
-
-def show(report):
-    print("adaptive", per_word(report.adaptive_per_word), per_image(report.adaptive_per_image))
-    for run in (report.learned, *report.few_labels):
-        time = f"{run.milliseconds:.2f} ms"
-        print(f"{run.tagged} tagged", per_word(run.per_word), per_image(run.per_image), time)
-
-
-def main(data, kept, name="semantic"):
-    data, kept = Path(data), Path(kept)
-    embed = embedder(kept) if SPECS[name].reads_text else None
-
-    def labelled(dataset, split=None):
-        labels = read_labels(data / dataset)
-        rows = [at for at, row in enumerate(labels) if split in (None, row["split"])]
-        vectors = vectors_of(data / dataset, name, kept)
-        return Labelled(vectors[rows], [labels[row]["tags"] for row in rows])
-
-    show(evaluate(labelled("corel5k", "train"), labelled("corel5k", "test"), embed))
-    for dataset in ("wang1k", "kth_tips"):
-        run = coded_classes(labelled(dataset), embed)
-        print(dataset, f"accuracy {run.accuracy:.1%}", per_image(run.per_image))
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main(*sys.argv[1:])
+def _coded_classes(bench, name):
+    chance, members = np.random.default_rng(1), defaultdict(list)
+    for sample in bench.samples(name):
+        members[sample.tags].append(sample)
+    taught, queries, truth = {}, [], []
+    for samples in members.values():
+        code = {"".join(chance.choice(list("bcdfghjkqvwxz"), 5))}
+        shuffled = [samples[at] for at in chance.permutation(len(samples))]
+        taught |= {sample.id: code for sample in shuffled[:5]}
+        queries += shuffled[5:]
+        truth += [code] * len(shuffled[5:])
+    collection = bench.collection(name)
+    teach(bench, collection, taught)
+    best = answers(collection, queries, top=1)
+    right = np.mean([found[0][0] in code for found, code in zip(best, truth, strict=True)])
+    figures = f"first tag right {100 * right:.1f}, {_defaults(collection, queries, truth)}"
+    report(f"{name}, five examples a class under codes", figures)

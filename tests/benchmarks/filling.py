@@ -1,0 +1,76 @@
+"""Fills a collection with records and vectors through the product's storage code, with no files."""
+
+import hashlib
+
+from lookalike.batches import batched
+from lookalike.descriptors import SPECS
+from lookalike.records import ImageRecord
+from lookalike.retrieval.copies import SIGNATURE_BYTES
+from lookalike.storage import lifecycle, signatures
+from lookalike.storage.collection import Write
+from lookalike.storage.vectors import encode
+from tests.benchmarks.synthetic import synthetic_vectors
+
+SHARES = {"0.1%": 1, "10%": 100, "90%": 899}  # of a thousand; the values of the attribute `part`
+
+
+def fill(collection, chunks, record_of):
+    """`chunks` yields {descriptor: (n, width)}, and `record_of(row)` gives each row's record."""
+    for chunk in chunks:
+        for places in batched(range(len(next(iter(chunk.values())))), 1_000):
+            with lifecycle.reserve(collection, len(places)) as reservation:
+                write = Write()
+                collection.use_identities(
+                    write, [signatures.IDENTITY, *(SPECS[it].identity for it in chunk)]
+                )
+                for at, row in zip(places, reservation.rows, strict=True):
+                    vectors = {SPECS[name].identity: encode(it[at]) for name, it in chunk.items()}
+                    vectors[signatures.IDENTITY] = bytes(SIGNATURE_BYTES)  # for its memory
+                    lifecycle.stage_new(collection, write, record_of(row), reservation.ticket)
+                    lifecycle.stage_vectors(collection, write, row, vectors)
+                assert collection.commit(write)
+
+
+def synthetic_id(row):
+    return hashlib.sha256(b"%d" % row).hexdigest()
+
+
+def real_vectors(bench):
+    """By descriptor. The stack that has them is stopped afterwards."""
+    real = {
+        name: bench.cached(
+            f"real-{SPECS[name].identity}", lambda it=name: bench.vectors("corel5k", it)
+        )
+        for name in SPECS
+    }
+    bench.stop()
+    return real
+
+
+def synthetic_collection(bench, stack, real, count):
+    """Vectors mixed from real ones. Three images in four have the tags of some Corel image."""
+    name = f"synthetic-{count}"
+    if name in [it.name for it in stack.client.collections() if it.images >= count]:
+        return stack.client.collection(name)
+    tags = [tuple(sorted(sample.tags)) for sample in bench.samples("corel5k")]
+    parts = [part for part, share in SHARES.items() for _ in range(share)]
+
+    def record_of(row):
+        return ImageRecord(
+            id=synthetic_id(row),
+            row=row,
+            names=(f"archive/{row // 1_000:04}/IMG_{row:07}.jpg",),
+            size=3_500_000,
+            added=1_800_000_000,
+            width=4_000,
+            height=3_000,
+            media_type="image/jpeg",
+            tags=tags[row % len(tags)] if row % 4 else (),
+            attributes=(("part", parts[row * 337 % 1_000]),),
+        )
+
+    collection = stack.client.create_collection(name)
+    streams = zip(*(synthetic_vectors(vectors, count) for vectors in real.values()), strict=True)
+    chunks = (dict(zip(real, chunk, strict=True)) for chunk in streams)
+    fill(stack.store.collections.get(name), chunks, record_of)
+    return collection

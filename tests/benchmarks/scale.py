@@ -1,0 +1,121 @@
+"""A million synthetic images against ten thousand."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from functools import partial
+
+import numpy as np
+import psutil
+
+from lookalike import Client
+from lookalike.descriptors import SPECS
+from tests.benchmarks.bench import medians, report, searcher_of, seconds, settle
+from tests.benchmarks.filling import SHARES, real_vectors, synthetic_collection, synthetic_id
+from tests.benchmarks.speed import camera_files, memory, p95_while, small_files, wait_until_served
+from tests.support.stack import Stack, eventually
+
+
+def refit(stack, collection):
+    """Until the searcher serves the new clusters of every descriptor."""
+    stack.client.wait(collection.recluster())
+    await_indexes(stack, collection)
+
+
+def await_indexes(stack, collection):
+    """By polling with a query that is refused at once, so that no other has to wait behind it."""
+    patient = Client(stack.url, stack.key, patience=900).collection(collection.name)
+    for descriptor in SPECS:
+        patient.search(like=[synthetic_id(1)], descriptor=descriptor, strategy="nearest-cluster")
+
+
+def scale(bench):
+    real = real_vectors(bench)
+    with bench.fresh_stack() as empty:
+        settle(empty)
+        idle_searcher = memory(psutil.Process(empty.pids()["searcher-1"]))
+    with Stack(bench.work / "large", "--searchers", "0", refit_seconds=86_400) as filling:
+        for count in (10_000, bench.million):
+            collection = synthetic_collection(bench, filling, real, count)
+            if not collection.info().last_refit:
+                filling.client.wait(collection.recluster())
+        used = (
+            filling.store.database.call("INFO", "memory").partition(b"used_memory:")[2].split()[0]
+        )
+        report("Redis, for each image", f"{int(used) / (bench.million + 10_000):.0f} bytes")
+    with Stack(bench.work / "large", refit_seconds=86_400) as stack:
+        small, large = (
+            synthetic_collection(bench, stack, real, it) for it in (10_000, bench.million)
+        )
+        await_indexes(stack, large)
+        settle(stack)
+        ids = [synthetic_id(row) for row in np.random.default_rng(3).integers(1, 10_000, 300)]
+        _queries(stack, small, large, ids)
+        _under_load(bench, stack, large, ids)
+        beyond = memory(psutil.Process(stack.pids()["searcher-1"])) - idle_searcher
+        report("the searcher, beyond an empty one with its model", f"{beyond:.0f} MB")
+
+        os.kill(pid := stack.pids()["searcher-1"], signal.SIGKILL)
+        eventually(lambda: stack.pids()["searcher-1"] != pid)
+        taken = wait_until_served(lambda: searcher_of(stack, large)(like=ids[:1]))
+        report("a restarted searcher serves after", f"{taken:.0f} s")
+
+
+def _queries(stack, small, large, ids):
+    def by_id(collection, image_id, **query):
+        return searcher_of(stack, collection)(like=[image_id], **query)
+
+    few, many, few_plain, many_plain = medians(
+        ids,
+        *(partial(by_id, it, annotate=on) for on in (True, False) for it in (small, large)),
+    )
+    report("query by id, large against small", f"{many:.1f} ms, {few:.1f} ms: {many / few:.2f}x")
+    report("of which annotation", f"{many - many_plain:.1f} ms, {few - few_plain:.1f} ms")
+    whole, *filtered = medians(
+        ids, partial(by_id, large), *(partial(by_id, large, where={"part": it}) for it in SHARES)
+    )
+    for share, taken in zip(SHARES, filtered, strict=True):
+        report(f"with a filter that matches {share}", f"{taken:.1f} ms: {taken / whole:.2f}x")
+    for descriptor in SPECS:
+        found = [
+            [
+                {
+                    it.id
+                    for it in large.search(
+                        like=[one], k=10, descriptor=descriptor, strategy=how
+                    ).results
+                }
+                for how in ("auto", "exact")
+            ]
+            for one in ids[:8]
+        ]
+        recall = np.mean([len(auto & exact) / 10 for auto, exact in found])
+        report(f"recall@10 of `auto` on 8 queries, {descriptor}", f"{recall:.2f}")
+
+
+def _under_load(bench, stack, large, ids):
+    search, files = searcher_of(stack, large), sorted(camera_files(bench, 8).iterdir())
+    kinds = {"id": (lambda it: search(like=[it]), ids), "image": (large.search, files)}
+    idle = {kind: p95_while(lambda: time.sleep(10), *kinds[kind]) for kind in kinds}
+
+    def during(title, kind, background):
+        p95 = p95_while(background, *kinds[kind])
+        figures = f"{p95:.0f} ms against {idle[kind]:.0f} ms: {p95 / idle[kind]:.2f}x"
+        report(f"95th percentile by {kind}, during {title}", figures)
+
+    folder = small_files(bench, 250)
+    for kind in kinds:
+        during("an import", kind, lambda: stack.cli("add", folder, "-c", large.name))
+        large.delete(*(image.id for image in large.images(k=250).images))
+    during(
+        "a refit", "id", lambda: report("a refit and swap", f"{seconds(refit, stack, large):.0f} s")
+    )
+
+
+def index(bench):
+    real_vectors(bench)
+    real = bench.work / f"real-{SPECS['semantic'].identity}.npy"
+    command = ["-m", "tests.benchmarks.index", real, "--count", str(bench.million)]
+    subprocess.run([sys.executable, *command], check=True)
