@@ -66,7 +66,7 @@ def test_suggestions_are_settled_by_mouse_and_keyboard_and_undone(visit, collect
     answer(page, "Accept")
     expect(page.get_by_role("heading", name="All reviewed")).to_be_visible()
     assert verdicts() == (set(order), set())
-    page.get_by_role("main").get_by_role("link", name="Vocabulary").click()
+    page.get_by_role("link", name="Vocabulary").click()
     page.get_by_role("main").get_by_role("button", name="Undo").click()
     expect(page.get_by_role("heading", name="Accepted by confidence")).to_be_hidden()
     assert verdicts() == (set(), set())

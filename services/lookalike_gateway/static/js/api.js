@@ -20,20 +20,29 @@ export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resol
 
 /** Arrays repeat their name. What is unset, false or empty is left out. */
 export function queryString(values) {
-  const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
+  const pairs = Object.entries(values).flatMap(([name, value]) =>
+    [value].flat().map((one) => [name, one]),
+  );
   return String(new URLSearchParams(pairs.filter(([, value]) => value || value === 0)));
 }
 
 async function once(method, url, body) {
   const isJson = body && !(body instanceof FormData);
   const headers = isJson ? { "Content-Type": "application/json" } : {};
-  const response = await fetch(url, { method, headers, body: isJson ? JSON.stringify(body) : body }).catch(() => {
+  const response = await fetch(url, {
+    method,
+    headers,
+    body: isJson ? JSON.stringify(body) : body,
+  }).catch(() => {
     throw new Problem("Lookalike cannot be reached. Is it running?", 0);
   });
   if (response.status === 401) location.reload(); // which brings the sign-in page
   if (response.ok) return response.status === 204 ? null : response.json();
   const problem = await response.json().catch(() => ({}));
-  throw new Problem(problem.detail ?? `The server answered with status ${response.status}.`, response.status);
+  throw new Problem(
+    problem.detail ?? `The server answered with status ${response.status}.`,
+    response.status,
+  );
 }
 
 async function patiently(method, url, body) {
@@ -52,7 +61,8 @@ async function patiently(method, url, body) {
 function under(base) {
   return {
     base,
-    get: (path, parameters) => patiently("GET", base + path + (parameters ? `?${queryString(parameters)}` : "")),
+    get: (path, parameters) =>
+      patiently("GET", base + path + (parameters ? `?${queryString(parameters)}` : "")),
     read: (path, body) => patiently("POST", base + path, body),
     patch: (path, body) => patiently("PATCH", base + path, body),
     post: (path, body) => once("POST", base + path, body),
@@ -62,8 +72,10 @@ function under(base) {
 
 export const gateway = under("");
 export const service = under("/api/v1");
-export const apiOf = (name = collection.name) => under(`/api/v1/collections/${encodeURIComponent(name)}`);
+export const apiOf = (name = collection.name) =>
+  under(`/api/v1/collections/${encodeURIComponent(name)}`);
 export const api = apiOf();
 
 /** `kind` is thumbnail, preview or original. */
-export const imageUrl = (image, kind = "thumbnail") => `${apiOf(image.collection).base}/images/${image.id}/${kind}`;
+export const imageUrl = (image, kind = "thumbnail") =>
+  `${apiOf(image.collection).base}/images/${image.id}/${kind}`;

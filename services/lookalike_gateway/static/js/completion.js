@@ -11,7 +11,11 @@ let made = 0;
 
 /** Choosing a tag submits the input's form, unless `submit` is false. */
 export function completeTags(input, { submit = true } = {}) {
-  const list = h("ul.options", { id: `options-${++made}`, role: "listbox", "aria-label": "Known tags" });
+  const list = h("ul.options", {
+    id: `options-${++made}`,
+    role: "listbox",
+    "aria-label": "Known tags",
+  });
   let vocabulary, options, active;
 
   function offer(found, at = -1) {
@@ -19,7 +23,12 @@ export function completeTags(input, { submit = true } = {}) {
     const option = ({ tag, images }, index) =>
       h(
         "li",
-        { id: `${list.id}-${index}`, role: "option", "aria-selected": String(index === at), onclick: () => choose(tag) },
+        {
+          id: `${list.id}-${index}`,
+          role: "option",
+          "aria-selected": String(index === at),
+          onclick: () => choose(tag),
+        },
         h("span.clip", {}, tag),
         h("span.muted", {}, number(images)),
       );
@@ -38,13 +47,15 @@ export function completeTags(input, { submit = true } = {}) {
     const typed = input.value;
     vocabulary ??= api.get("/tags").catch(() => ({ tags: [] }));
     const { tags } = await vocabulary;
-    if (document.activeElement === input && input.value === typed) offer(matching(tags, typed).slice(0, SHOWN));
+    if (document.activeElement === input && input.value === typed)
+      offer(matching(tags, typed).slice(0, SHOWN));
   }
 
   input.onkeydown = (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step && !options.length) update();
-    else if (step) offer(options, (Math.max(active, -step) + step + options.length) % options.length);
+    else if (step)
+      offer(options, (Math.max(active, -step) + step + options.length) % options.length);
     else if (event.key === "Enter" && active >= 0) choose(options[active].tag);
     else if (event.key === "Escape" && options.length) offer([]);
     else return event.key === "Enter" ? offer([]) : undefined;

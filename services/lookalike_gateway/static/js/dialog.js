@@ -45,5 +45,10 @@ export function ask({ title, text, fields, action, danger = false, act }) {
 }
 
 export function field(label, attributes, tag = "input") {
-  return h("label.field", {}, label, h(tag, { required: true, autocomplete: "off", ...attributes }));
+  return h(
+    "label.field",
+    {},
+    label,
+    h(tag, { required: true, autocomplete: "off", ...attributes }),
+  );
 }

@@ -9,7 +9,8 @@ export function h(selector, attributes = {}, ...children) {
   if (classes.length) element.className = classes.join(" ");
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element[name] = value;
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
   }
   return fill(element, children);
 }
@@ -39,7 +40,9 @@ export function iconButton(name, label, onclick, classes = "") {
 
 /** The elements under `root` that have a `data-part`, by its value. */
 export function partsOf(root) {
-  return Object.fromEntries([...root.querySelectorAll("[data-part]")].map((it) => [it.dataset.part, it]));
+  return Object.fromEntries(
+    [...root.querySelectorAll("[data-part]")].map((it) => [it.dataset.part, it]),
+  );
 }
 
 export function onSubmit(form, handle) {
@@ -51,11 +54,15 @@ export function onSubmit(form, handle) {
 
 /** Lays an element over [left, top, right, bottom], in fractions of its parent. */
 export function cover(element, [left, top, right, bottom]) {
-  element.style.inset = [top, 1 - right, 1 - bottom, left].map((edge) => `${100 * edge}%`).join(" ");
+  element.style.inset = [top, 1 - right, 1 - bottom, left]
+    .map((edge) => `${100 * edge}%`)
+    .join(" ");
   return element;
 }
 
-export const isTyping = (event) => event.target.matches?.("input:not([type=checkbox]), textarea, select");
+export const isTyping = (event) =>
+  event.target.matches?.("input:not([type=checkbox]), textarea, select");
 
 /** Whether a key press is meant for the page, not for a field or a dialog. */
-export const isShortcut = (event) => !isTyping(event) && !event.altKey && !document.querySelector("dialog[open]");
+export const isShortcut = (event) =>
+  !isTyping(event) && !event.altKey && !document.querySelector("dialog[open]");

@@ -18,7 +18,8 @@ export function acceptDrops() {
     event.preventDefault();
     overlay.hidden = false;
     zones.search.hidden = mayWrite && location.pathname === "/import";
-    for (const zone of Object.values(zones)) zone.classList.toggle("over", zone.contains(event.target));
+    for (const zone of Object.values(zones))
+      zone.classList.toggle("over", zone.contains(event.target));
     // No event says that a drag has been given up, but dragover repeats for as long as it lasts.
     clearTimeout(timer);
     timer = setTimeout(() => (overlay.hidden = true), 600);
@@ -32,7 +33,8 @@ export function acceptDrops() {
     overlay.hidden = true;
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
     const oneFile = items.length === 1 && !items[0].webkitGetAsEntry()?.isDirectory;
-    const toImport = location.pathname === "/import" || zones.import.contains(event.target) || !oneFile;
+    const toImport =
+      location.pathname === "/import" || zones.import.contains(event.target) || !oneFile;
     if (mayWrite && toImport) {
       const found = fromDrop(items);
       if (location.pathname !== "/import") go(href("/import"));

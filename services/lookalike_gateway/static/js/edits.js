@@ -16,7 +16,8 @@ let latest = Promise.resolve();
 /** Runs `change` on each page of `items`, after all earlier changes. */
 function inTurn(items, change) {
   const done = latest.then(async () => {
-    for (let at = 0; at < items.length; at += limits.pageSize) await change(items.slice(at, at + limits.pageSize));
+    for (let at = 0; at < items.length; at += limits.pageSize)
+      await change(items.slice(at, at + limits.pageSize));
   });
   latest = done.catch(() => {});
   return done;
@@ -46,7 +47,8 @@ export function remove(images, from = collection.name) {
   return inTurn(images, async (page) => {
     const ids = page.map(({ id }) => id);
     await apiOf(from).post("/delete", { ids });
-    if (from === collection.name) changes.dispatchEvent(new CustomEvent("deleted", { detail: ids }));
+    if (from === collection.name)
+      changes.dispatchEvent(new CustomEvent("deleted", { detail: ids }));
   });
 }
 
@@ -76,5 +78,10 @@ export function askToTag(images) {
     await editAll(images, { add_tags: [tag] });
     toast(`Tagged ${count(images.length, "image")} “${tag}”`, { undo: () => edit(undoing) });
   }
-  return ask({ title: `Tag ${count(images.length, "image")}`, fields: input, action: "Add the tag", act });
+  return ask({
+    title: `Tag ${count(images.length, "image")}`,
+    fields: input,
+    action: "Add the tag",
+    act,
+  });
 }

@@ -29,7 +29,11 @@ router.addEventListener("navigated", () => {
 
 importer.addEventListener("change", () => {
   const bar = document.querySelector("#import-link progress");
-  Object.assign(bar, { hidden: !importer.busy, max: importer.run.total || 1, value: importer.finished });
+  Object.assign(bar, {
+    hidden: !importer.busy,
+    max: importer.run.total || 1,
+    value: importer.finished,
+  });
 });
 
 addEventListener("keydown", (event) => {

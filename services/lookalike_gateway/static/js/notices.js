@@ -13,13 +13,21 @@ export function toast(text, { undo, bad } = {}) {
     undo && h("button.link", { onclick: () => (dismiss(), undo()) }, "Undo"),
     iconButton("close", "Dismiss", dismiss),
   );
-  const region = document.querySelector("#viewer[open] .toasts") ?? document.getElementById("toasts");
+  const region =
+    document.querySelector("#viewer[open] .toasts") ?? document.getElementById("toasts");
   region.replaceChildren(element);
   if (!bad) setTimeout(dismiss, undo ? 10_000 : 4000);
 }
 
 export function empty(symbol, title, text, ...actions) {
-  return h("div.empty", {}, icon(symbol), h("h2", {}, title), h("p", {}, text), h("div.tools", {}, actions));
+  return h(
+    "div.empty",
+    {},
+    icon(symbol),
+    h("h2", {}, title),
+    h("p", {}, text),
+    h("div.tools", {}, actions),
+  );
 }
 
 export function failure(error, retry) {

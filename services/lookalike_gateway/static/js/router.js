@@ -17,7 +17,8 @@ let routes, leave;
 /** Fires `navigated` whenever the address has changed. */
 export const router = Object.assign(new EventTarget(), { page: null });
 
-export const href = (path, values = {}) => `${path}?${queryString({ c: collection.name, ...values })}`;
+export const href = (path, values = {}) =>
+  `${path}?${queryString({ c: collection.name, ...values })}`;
 
 /** This address with some values changed, and no image open unless `changes` names one. */
 export function hrefWith(changes) {
@@ -35,7 +36,8 @@ export const refresh = () => go(location.href, { replace: true });
 
 export function openImage(id) {
   const url = hrefWith({ image: id });
-  if (new URLSearchParams(location.search).has("image")) history.replaceState(history.state, "", url);
+  if (new URLSearchParams(location.search).has("image"))
+    history.replaceState(history.state, "", url);
   else history.pushState({ ...history.state, overPage: true }, "", url);
   show();
 }
@@ -49,7 +51,10 @@ export function closeImage() {
 export function start(pages) {
   routes = pages;
   history.scrollRestoration = "manual";
-  addEventListener("scroll", () => router.page?.root.isConnected && scrolls.set(router.page.visit, scrollY));
+  addEventListener(
+    "scroll",
+    () => router.page?.root.isConnected && scrolls.set(router.page.visit, scrollY),
+  );
   addEventListener("popstate", () => {
     if (!history.state) history.replaceState({ visit: router.page.visit }, ""); // a #fragment
     show();
@@ -78,13 +83,21 @@ async function mount() {
   leave?.abort();
   leave = new AbortController();
   const [name, render] = routes[location.pathname];
-  const root = document.importNode(document.getElementById(`page-${name}`).content.firstElementChild, true);
-  const [params, { visit }, { signal }] = [new URLSearchParams(location.search), history.state, leave];
+  const root = document.importNode(
+    document.getElementById(`page-${name}`).content.firstElementChild,
+    true,
+  );
+  const [params, { visit }, { signal }] = [
+    new URLSearchParams(location.search),
+    history.state,
+    leave,
+  ];
   const page = (router.page = { root, parts: partsOf(root), params, visit, signal });
   const rendered = render(page).catch((error) => {
     root.replaceChildren(root.querySelector(".heading"), failure(error, refresh));
   });
-  if (main.querySelector(":scope > .page")) await Promise.race([rendered, sleep(HOLD_MILLISECONDS)]);
+  if (main.querySelector(":scope > .page"))
+    await Promise.race([rendered, sleep(HOLD_MILLISECONDS)]);
   if (signal.aborted) return;
 
   const focused = main.contains(document.activeElement) && document.activeElement;

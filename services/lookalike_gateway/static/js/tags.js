@@ -1,7 +1,8 @@
 // Comparing and finding tags.
 
 /** As near as a browser comes to the service's caseless match. */
-export const tagKey = (tag) => tag.trim().normalize("NFD").toUpperCase().toLowerCase().normalize("NFC");
+export const tagKey = (tag) =>
+  tag.trim().normalize("NFD").toUpperCase().toLowerCase().normalize("NFC");
 
 export const hasTag = (tags, tag) => tags.some((other) => tagKey(other) === tagKey(tag));
 

@@ -8,7 +8,13 @@ import { empty, failure, loading } from "./notices.js";
 import { href, hrefWith } from "./router.js";
 
 export function thumbnail(image, alt = "") {
-  return h("img", { loading: "lazy", decoding: "async", draggable: "false", alt, src: imageUrl(image) });
+  return h("img", {
+    loading: "lazy",
+    decoding: "async",
+    draggable: "false",
+    alt,
+    src: imageUrl(image),
+  });
 }
 
 export function chip(content, removeLabel, remove, classes = "") {
@@ -16,18 +22,29 @@ export function chip(content, removeLabel, remove, classes = "") {
 }
 
 export function choice(label, url, current) {
-  return h("a", { href: url, id: `choice-${label.replaceAll(" ", "-")}`, "aria-current": current && "true" }, label);
+  return h(
+    "a",
+    { href: url, id: `choice-${label.replaceAll(" ", "-")}`, "aria-current": current && "true" },
+    label,
+  );
 }
 
 export function modeChoices(current, changes = {}) {
-  return collection.descriptors.map((by) => choice(modeName(by), hrefWith({ by, ...changes }), by === current));
+  return collection.descriptors.map((by) =>
+    choice(modeName(by), hrefWith({ by, ...changes }), by === current),
+  );
 }
 
 export function noImages() {
   const text = mayWrite
     ? "Import a folder to begin. Then search it by example, tag a few images, and review the tags suggested for the rest."
     : "This key is read-only, so it cannot import any.";
-  const start = h("a.button.primary.write", { href: href("/import") }, icon("upload"), "Import images");
+  const start = h(
+    "a.button.primary.write",
+    { href: href("/import") },
+    icon("upload"),
+    "Import images",
+  );
   return empty("image", "No images here yet", text, start);
 }
 

@@ -38,7 +38,8 @@ class Feed extends EventTarget {
     this.answer ??= answer;
     this.#fetched += answer.images.length;
     this.done = answer.last || answer.images.length < k;
-    for (const image of answer.images) if (!this.#known.has(image.id)) this.#known.set(image.id, image);
+    for (const image of answer.images)
+      if (!this.#known.has(image.id)) this.#known.set(image.id, image);
     this.#changed();
   }
 

@@ -76,7 +76,10 @@ export class Gallery {
       requestAnimationFrame(() => this.#draw()); // which asks for more if the screen is not full
     } catch (error) {
       this.#failed = true;
-      fill(this.#end, failure(error, () => this.#more()));
+      fill(
+        this.#end,
+        failure(error, () => this.#more()),
+      );
     }
   }
 
@@ -85,9 +88,11 @@ export class Gallery {
     const width = this.#list.clientWidth;
     if (!width) return;
     const hadFocus = this.#list.contains(document.activeElement);
-    this.#boxes = justify(images.map(shapeOf), width, Math.min(80 + width / 11, 220), GAP, done);
+    const height = Math.min(80 + width / 11, 220) * (this.options.picking ? 0.75 : 1); // more at a glance
+    this.#boxes = justify(images.map(shapeOf), width, height, GAP, done);
     const last = this.#boxes.at(-1);
     this.#list.style.height = `${last ? last.top + last.height : 0}px`;
+    if (last && !this.#failed) fill(this.#end); // so that no spinner is pushed down the screen
     if (done) fill(this.#end, !images.length && this.options.empty());
     this.#cursor = Math.max(Math.min(this.#cursor, this.#boxes.length - 1), 0);
     this.#draw(true);
@@ -97,7 +102,10 @@ export class Gallery {
   #draw(moved = false) {
     if (!this.#list.isConnected) return;
     const [boxes, y] = [this.#boxes, -this.#top];
-    const [from, to] = [firstBelow(boxes, y - innerHeight / 2), firstBelow(boxes, y + 2 * innerHeight)];
+    const [from, to] = [
+      firstBelow(boxes, y - innerHeight / 2),
+      firstBelow(boxes, y + 2 * innerHeight),
+    ];
     const indexes = Array.from({ length: to - from }, (_, at) => from + at);
     if (this.#cursor < from) indexes.unshift(this.#cursor);
     else if (this.#cursor >= to && boxes[this.#cursor]) indexes.push(this.#cursor);
@@ -124,7 +132,8 @@ export class Gallery {
       this.#tiles.set(image.id, (element = tile(image, this.options)));
       this.#list.insertBefore(element, previous ? previous.nextSibling : this.#list.firstChild);
     }
-    for (const [side, value] of Object.entries(this.#boxes[index])) element.style[side] = `${value}px`;
+    for (const [side, value] of Object.entries(this.#boxes[index]))
+      element.style[side] = `${value}px`;
     element.dataset.index = index;
     this.#markTile(element);
     return element;
@@ -136,10 +145,14 @@ export class Gallery {
   }
 
   #markTile(element) {
-    const [selected, current] = [this.selection.has(element.dataset.id), this.#indexOf(element) === this.#cursor];
+    const [selected, current] = [
+      this.selection.has(element.dataset.id),
+      this.#indexOf(element) === this.#cursor,
+    ];
     element.classList.toggle("selected", selected);
     element.querySelector(".pick")?.setAttribute("aria-pressed", selected);
-    for (const control of element.querySelectorAll("a, button")) control.tabIndex = current ? 0 : -1;
+    for (const control of element.querySelectorAll("a, button"))
+      control.tabIndex = current ? 0 : -1;
   }
 
   #indexOf(element) {

@@ -12,7 +12,8 @@ export function onLongPress(element, pressed) {
       pressed(target);
     }, MILLISECONDS);
   });
-  for (const type of ["pointerup", "pointercancel"]) element.addEventListener(type, () => clearTimeout(timer));
+  for (const type of ["pointerup", "pointercancel"])
+    element.addEventListener(type, () => clearTimeout(timer));
   element.addEventListener("contextmenu", (event) => byTouch && event.preventDefault());
   element.addEventListener("touchend", (event) => fired && event.preventDefault()); // no click follows
 }

@@ -17,7 +17,10 @@ export function justify(ratios, width, target, gap, complete) {
 
   const heightOf = (total, pictures) => (width - gap * (pictures - 1)) / total;
   ratios.forEach((ratio, index) => {
-    const [before, after] = [heightOf(sum, index - start), heightOf(sum + ratio, index - start + 1)];
+    const [before, after] = [
+      heightOf(sum, index - start),
+      heightOf(sum + ratio, index - start + 1),
+    ];
     if (sum && before / target < target / after) place(index, before);
     sum += ratio;
   });

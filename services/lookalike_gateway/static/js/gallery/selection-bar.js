@@ -19,7 +19,12 @@ export async function selectAll(gallery) {
 }
 
 export function barButton(symbol, label, onclick, classes = ".quiet") {
-  return h(`button${classes}`, { onclick, "aria-label": label }, icon(symbol), h("span", {}, label));
+  return h(
+    `button${classes}`,
+    { onclick, "aria-label": label },
+    icon(symbol),
+    h("span", {}, label),
+  );
 }
 
 export function selectionBar(page, buttons = usualButtons(page.gallery)) {
@@ -27,7 +32,13 @@ export function selectionBar(page, buttons = usualButtons(page.gallery)) {
   const { selection } = gallery;
   const size = h("strong", { role: "status" });
   const clear = iconButton("close", "Clear the selection", () => selection.clear());
-  const bar = h("div.selection-bar", { role: "group", "aria-label": "Selection", hidden: true }, clear, size, buttons);
+  const bar = h(
+    "div.selection-bar",
+    { role: "group", "aria-label": "Selection", hidden: true },
+    clear,
+    size,
+    buttons,
+  );
   page.root.append(bar);
 
   function show() {

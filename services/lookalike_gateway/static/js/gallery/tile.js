@@ -22,12 +22,16 @@ export function tile(image, { badge, actions, selectable }) {
   }
   const region = image.match && cover(h("span.region"), image.match.region);
   const label = badge?.(image);
-  return h(
+  const element = h(
     "li.tile",
     { "data-id": image.id },
     h("a", { href: hrefWith({ image: image.id }), draggable: "false" }, picture, region),
-    selectable && iconButton("check", "Select", null, ".pick"),
+    selectable && h("button.round.pick", { "aria-label": "Select" }),
     label && h("span.badge", {}, label),
-    h("span.actions", {}, actions(image)),
   );
+  // Most tiles only scroll past, and their buttons would cost more than all the rest.
+  const addActions = () =>
+    element.querySelector(".actions") ?? element.append(h("span.actions", {}, actions(image)));
+  for (const type of ["pointerenter", "focusin"]) element.addEventListener(type, addActions);
+  return element;
 }

@@ -69,7 +69,9 @@ class Importer extends EventTarget {
   /** Takes on the uploads of another tab, an earlier visit or the command. */
   async findRunning() {
     if (this.busy) return;
-    const uploads = (await api.get("/tasks", { active: true })).tasks.filter(({ kind }) => kind === "upload");
+    const uploads = (await api.get("/tasks", { active: true })).tasks.filter(
+      ({ kind }) => kind === "upload",
+    );
     if (this.busy || !uploads.length) return;
     this.run = { ...newRun(), total: uploads.reduce((sum, task) => sum + task.total, 0) };
     this.run.tasks = uploads.reverse().map(({ id, total, finished }) => ({ id, total, finished }));
@@ -86,7 +88,7 @@ class Importer extends EventTarget {
 
   async #nextBatch() {
     const batch = [];
-    for (let size = 0; this.#queue.length && batch.length < BATCH_FILES && size < BATCH_BYTES; ) {
+    for (let size = 0; this.#queue.length && batch.length < BATCH_FILES && size < BATCH_BYTES;) {
       const image = this.#queue.shift();
       const error = image.error ?? (await prepare(image));
       if (error) {
@@ -114,7 +116,8 @@ class Importer extends EventTarget {
     } catch (error) {
       if (error.isPassing) return this.#retry(batch, error);
       // One bad name, or a proxy's limit on size, should cost only the file at fault.
-      if (batch.length === 1 || ![413, 422].includes(error.status)) return this.#refuse(batch, error.message);
+      if (batch.length === 1 || ![413, 422].includes(error.status))
+        return this.#refuse(batch, error.message);
       await this.#send(batch.slice(0, batch.length >> 1));
       await this.#send(batch.slice(batch.length >> 1));
     }
@@ -138,7 +141,8 @@ class Importer extends EventTarget {
     const { run } = this;
     run[outcome] += 1;
     if (outcome === "added") run.recent = [id, ...run.recent].slice(0, RECENT);
-    if (outcome === "failed" && run.failures.length < FAILURES_KEPT) run.failures.push({ name, error });
+    if (outcome === "failed" && run.failures.length < FAILURES_KEPT)
+      run.failures.push({ name, error });
   }
 
   /** Images are extracted in order, so only the oldest task needs asking about. */
@@ -174,11 +178,14 @@ class Importer extends EventTarget {
 
 /** Adds the keywords of its sidecars to an image. Gives the reason if it cannot be sent. */
 async function prepare(image) {
-  if (image.file.size > limits.fileBytes) return `The file is larger than the limit of ${bytes(limits.fileBytes)}.`;
+  if (image.file.size > limits.fileBytes)
+    return `The file is larger than the limit of ${bytes(limits.fileBytes)}.`;
   try {
     if (image.suspect) await image.file.slice(0, 1).arrayBuffer();
     const keywords = (await Promise.all(image.sidecars.map(keywordsIn))).flat();
-    const usable = keywords.map((it) => it.replace(/\p{Cc}+/gu, " ").trim()).filter((it) => it && it.length <= limits.tagLength);
+    const usable = keywords
+      .map((it) => it.replace(/\p{Cc}+/gu, " ").trim())
+      .filter((it) => it && it.length <= limits.tagLength);
     image.tags = [...new Set([...image.tags, ...usable])];
   } catch (error) {
     return `It cannot be read: ${error.message}`;

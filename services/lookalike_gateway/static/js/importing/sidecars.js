@@ -13,7 +13,10 @@ const BOOKKEEPING = ["darktable", "_Digikam_Internal_Tags_"];
 export function sidecarFinder(entries) {
   const sidecars = entries.filter(({ path }) => /\.xmp$/i.test(path));
   const byOwner = new Map(sidecars.map(({ path, file }) => [tagKey(path.slice(0, -4)), file]));
-  return (path) => [...new Set([path, path.replace(/\.[^./]*$/, "")])].flatMap((it) => byOwner.get(tagKey(it)) ?? []);
+  return (path) =>
+    [...new Set([path, path.replace(/\.[^./]*$/, "")])].flatMap(
+      (it) => byOwner.get(tagKey(it)) ?? [],
+    );
 }
 
 /** The subjects as typed, then every level of each hierarchical subject. */
@@ -22,14 +25,17 @@ export async function keywordsIn(file) {
   const text = (await file.text()).replaceAll("\0", "").trim();
   if (!text) return [];
   const packet = new DOMParser().parseFromString(text, "application/xml");
-  if (packet.doctype || packet.querySelector("parsererror")) throw new Error(`${file.name} is not valid XMP`);
+  if (packet.doctype || packet.querySelector("parsererror"))
+    throw new Error(`${file.name} is not valid XMP`);
 
   function values(namespace, name) {
     const ofImage = ({ parentNode }) => parentNode.parentNode?.localName === "RDF"; // not of a face in it
-    return [...packet.getElementsByTagNameNS(namespace, name)].filter(ofImage).flatMap((property) => {
-      const items = [...property.getElementsByTagNameNS(RDF, "li")];
-      return (items.length ? items : [property]).map((item) => item.textContent.trim());
-    });
+    return [...packet.getElementsByTagNameNS(namespace, name)]
+      .filter(ofImage)
+      .flatMap((property) => {
+        const items = [...property.getElementsByTagNameNS(RDF, "li")];
+        return (items.length ? items : [property]).map((item) => item.textContent.trim());
+      });
   }
   const subjects = values("http://purl.org/dc/elements/1.1/", "subject");
   const levels = HIERARCHIES.flatMap(([namespace, name, separator]) =>

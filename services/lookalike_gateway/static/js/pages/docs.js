@@ -22,10 +22,16 @@ export default async function ({ parts }) {
   for (const [path, methods] of Object.entries(paths)) {
     for (const [method, operation] of Object.entries(methods)) {
       const [group] = operation.tags;
-      groups.set(group, [...(groups.get(group) ?? []), entry(method, path, operation, components.schemas)]);
+      groups.set(group, [
+        ...(groups.get(group) ?? []),
+        entry(method, path, operation, components.schemas),
+      ]);
     }
   }
-  fill(parts.groups, [...groups].map(([name, entries]) => h("section", {}, h("h2", {}, name), entries)));
+  fill(
+    parts.groups,
+    [...groups].map(([name, entries]) => h("section", {}, h("h2", {}, name), entries)),
+  );
 }
 
 /** A disclosure whose content is made when it is first opened. */
@@ -38,15 +44,25 @@ function lazily(summary, content) {
 function entry(method, path, operation, schemas) {
   const { summary, description, parameters, requestBody, responses, security } = operation;
   const bodies = (title, content = {}) =>
-    Object.entries(content).map(([media, { schema }]) => [h("h3", {}, title, h("code", {}, media)), schema && fieldsOf(schema, schemas)]);
+    Object.entries(content).map(([media, { schema }]) => [
+      h("h3", {}, title, h("code", {}, media)),
+      schema && fieldsOf(schema, schemas),
+    ]);
   const [status, answer] = Object.entries(responses).find(([code]) => code.startsWith("2"));
   const answers = () => bodies(`Answer ${status}`, answer.content);
   const parameter = ({ name, schema, required }) => fieldRow(name, schema, required, schemas);
-  const line = [h(`span.method.${method}`, {}, method.toUpperCase()), h("code.name", {}, path), h("span.muted", {}, summary)];
+  const line = [
+    h(`span.method.${method}`, {}, method.toUpperCase()),
+    h("code.name", {}, path),
+    h("span.muted", {}, summary),
+  ];
   return lazily(line, () => [
     description && h("p", {}, prose(description)),
     security?.length === 0 && h("p", {}, "Needs no key."),
-    parameters.length > 0 && [h("h3", {}, "Parameters"), h("ul.fields", {}, parameters.map(parameter))],
+    parameters.length > 0 && [
+      h("h3", {}, "Parameters"),
+      h("ul.fields", {}, parameters.map(parameter)),
+    ],
     bodies("Body", requestBody?.content),
     answers().length ? answers() : h("h3", {}, `Answer ${status}, with no body`),
   ]);
@@ -64,7 +80,13 @@ function objectsIn(schema, schemas) {
 function fieldsOf(schema, schemas) {
   return objectsIn(schema, schemas).map(({ description, properties, required = [] }) => [
     description && h("p.muted", {}, prose(description)),
-    h("ul.fields", {}, Object.entries(properties).map(([name, it]) => fieldRow(name, it, required.includes(name), schemas))),
+    h(
+      "ul.fields",
+      {},
+      Object.entries(properties).map(([name, it]) =>
+        fieldRow(name, it, required.includes(name), schemas),
+      ),
+    ),
   ]);
 }
 
@@ -74,7 +96,9 @@ function fieldRow(name, schema, required, schemas) {
     typeOf(schema),
     required && "required",
     schema.default != null && `default ${JSON.stringify(schema.default)}`,
-    ...Object.entries(BOUNDS).map(([key, label]) => key in bounds && label.replace("#", bounds[key])),
+    ...Object.entries(BOUNDS).map(
+      ([key, label]) => key in bounds && label.replace("#", bounds[key]),
+    ),
   ];
   return h(
     "li",
@@ -82,7 +106,8 @@ function fieldRow(name, schema, required, schemas) {
     h("code", {}, name),
     h("span.muted", {}, notes.filter(Boolean).join(" · ")),
     schema.description && h("p", {}, prose(schema.description)),
-    objectsIn(schema, schemas).length > 0 && lazily(`Fields of ${name}`, () => fieldsOf(schema, schemas)),
+    objectsIn(schema, schemas).length > 0 &&
+      lazily(`Fields of ${name}`, () => fieldsOf(schema, schemas)),
   );
 }
 

@@ -42,7 +42,11 @@ async function showMosaic(page, descriptor) {
       h(
         "a",
         { href: href("/explore", { by: descriptor, cluster: cluster.id, rank, version }) },
-        h("span.typical", {}, cluster.typical.slice(0, 3).map((image) => thumbnail(image))),
+        h(
+          "span.typical",
+          {},
+          cluster.typical.slice(0, 3).map((image) => thumbnail(image)),
+        ),
         h("strong.clip", {}, titleOf(cluster, rank)),
         h("span.muted", {}, count(cluster.size, "image")),
       );
@@ -56,13 +60,29 @@ async function nothing(page) {
   if (!(await api.get("")).images) return noImages();
   const button = h("button.primary.write", {}, "Cluster now");
   page.parts.job = h("div");
-  offerJob(page, { button, kind: "recluster", label: "Clustering", start: () => api.post("/recluster"), done: refresh });
-  return [page.parts.job, empty("explore", "No clusters yet", "They are made by themselves soon after an import.", button)];
+  offerJob(page, {
+    button,
+    kind: "recluster",
+    label: "Clustering",
+    start: () => api.post("/recluster"),
+    done: refresh,
+  });
+  return [
+    page.parts.job,
+    empty(
+      "explore",
+      "No clusters yet",
+      "They are made by themselves soon after an import.",
+      button,
+    ),
+  ];
 }
 
 async function showCluster(page, descriptor) {
   const { parts, params } = page;
-  const [cluster, rank, version] = ["cluster", "rank", "version"].map((name) => Number(params.get(name)));
+  const [cluster, rank, version] = ["cluster", "rank", "version"].map((name) =>
+    Number(params.get(name)),
+  );
   parts.back.href = href("/explore", { by: descriptor });
   parts.back.hidden = parts.selectAll.hidden = false;
   parts.modes.hidden = true;
@@ -71,9 +91,13 @@ async function showCluster(page, descriptor) {
   const now = await api.get("/clusters", { descriptor, offset: rank, k: 1 });
   if (now.version !== version) {
     parts.selectAll.hidden = true;
-    return fill(parts.content, empty("explore", "This cluster is gone", "The clusters have been refitted since.", back()));
+    return fill(
+      parts.content,
+      empty("explore", "This cluster is gone", "The clusters have been refitted since.", back()),
+    );
   }
-  parts.title.textContent = now.clusters[0]?.id === cluster ? titleOf(now.clusters[0], rank) : "Cluster";
+  parts.title.textContent =
+    now.clusters[0]?.id === cluster ? titleOf(now.clusters[0], rank) : "Cluster";
   const feed = feedFor(page, (offset, k) => api.get("/images", { cluster, descriptor, offset, k }));
   const gallery = new Gallery(page, parts.content, {
     empty: () => empty("explore", "This cluster is empty", "Its images have been deleted.", back()),

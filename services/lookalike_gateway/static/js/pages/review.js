@@ -32,7 +32,9 @@ export default async function (page) {
   const spinner = parts.job.insertAdjacentElement("afterend", loading());
   parts.content.hidden = true;
   const { tags } = await api.get("/tags");
-  const open = tags.filter((it) => it.suggested).sort((one, other) => other.suggested - one.suggested);
+  const open = tags
+    .filter((it) => it.suggested)
+    .sort((one, other) => other.suggested - one.suggested);
   const tag = params.get("tag") ?? open[0]?.tag;
   if (!tag) return spinner.replaceWith(nothingToReview(tags.length));
   if (page.signal.aborted) return;
@@ -50,12 +52,23 @@ export default async function (page) {
         h("span.muted", {}, number(it.suggested)),
       );
     const found = matching(open, parts.find.value);
-    const rest = found.length > LISTED && h("p.muted", {}, `Type to find ${number(found.length - LISTED)} more`);
-    fill(parts.tags, found.slice(0, LISTED).map(link), rest, !found.length && h("p.muted", {}, "No such suggestions"));
+    const rest =
+      found.length > LISTED &&
+      h("p.muted", {}, `Type to find ${number(found.length - LISTED)} more`);
+    fill(
+      parts.tags,
+      found.slice(0, LISTED).map(link),
+      rest,
+      !found.length && h("p.muted", {}, "No such suggestions"),
+    );
   };
   parts.find.oninput = showTags;
   showTags();
-  const ready = showSuggestions(page, tag, open.find((it) => !hasTag([it.tag], tag)));
+  const ready = showSuggestions(
+    page,
+    tag,
+    open.find((it) => !hasTag([it.tag], tag)),
+  );
   watch(page, () => {
     const entry = open.find((it) => hasTag([it.tag], tag));
     if (entry && entry.suggested !== page.feed.total) {
@@ -64,24 +77,41 @@ export default async function (page) {
     }
   });
   await ready;
-  requestAnimationFrame(() => parts.tags.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" }));
+  const reveal = () =>
+    parts.tags.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  if (page.root.isConnected) reveal();
+  else page.root.addEventListener("shown", reveal);
 }
 
 function nothingToReview(hasTags) {
   const text = hasTags
     ? "“Suggest tags” learns from the images that you have tagged, and proposes those tags for the rest."
     : "Lookalike suggests tags from your own vocabulary. Tag a few images, then choose “Suggest tags”.";
-  return empty("review", "No suggestions to review", text, !hasTags && h("a.button", { href: href("/") }, "Go to the images"));
+  return empty(
+    "review",
+    "No suggestions to review",
+    text,
+    !hasTags && h("a.button", { href: href("/") }, "Go to the images"),
+  );
 }
 
 function showSuggestions(page, tag, next) {
   const { parts } = page;
   async function load(offset, k) {
     const { suggestions, total } = await api.get("/suggestions", { tag, offset, k });
-    return { total, images: suggestions.map(({ image, confidence }) => ({ ...image, confidence })) };
+    return {
+      total,
+      images: suggestions.map(({ image, confidence }) => ({ ...image, confidence })),
+    };
   }
-  const feed = feedFor(page, load, (image) => !hasTag([...image.tags, ...image.rejected_tags], tag));
-  const onward = () => next && h("a.button.primary", { href: href("/review", { tag: next.tag }) }, `Review “${next.tag}”`);
+  const feed = feedFor(
+    page,
+    load,
+    (image) => !hasTag([...image.tags, ...image.rejected_tags], tag),
+  );
+  const onward = () =>
+    next &&
+    h("a.button.primary", { href: href("/review", { tag: next.tag }) }, `Review “${next.tag}”`);
   const gallery = new Gallery(page, parts.grid, {
     picking: true,
     selectable: mayWrite,
@@ -119,30 +149,53 @@ function takeVerdicts(page, tag) {
   // One after another, so that a quick second key acts on what the first has left.
   let last = Promise.resolve();
   const inTurn = (action) => () => (last = last.catch(() => {}).then(action));
-  const [accept, reject] = [VERDICTS.accept, VERDICTS.reject].map((verdict) => inTurn(() => decide(verdict)));
+  const [accept, reject] = [VERDICTS.accept, VERDICTS.reject].map((verdict) =>
+    inTurn(() => decide(verdict)),
+  );
 
-  selectionBar(page, [barButton("close", "Reject", reject, ".labelled"), barButton("check", "Accept", accept, ".primary.labelled")]);
+  selectionBar(page, [
+    barButton("minus", "Reject", reject, ".labelled"),
+    barButton("check", "Accept", accept, ".primary.labelled"),
+  ]);
   parts.undo.onclick = inTurn(undo);
   parts.selectAll.onclick = () => selectAll(gallery);
   parts.bulk.onclick = () => acceptByConfidence(tag);
   function onKey(event) {
-    const keys = event.ctrlKey || event.metaKey ? { z: inTurn(undo) } : { a: accept, r: reject, u: inTurn(undo) };
+    const keys =
+      event.ctrlKey || event.metaKey
+        ? { z: inTurn(undo) }
+        : { a: accept, r: reject, u: inTurn(undo) };
     if (isShortcut(event) && !event.repeat) keys[event.key.toLowerCase()]?.();
   }
   addEventListener("keydown", onKey, { signal });
 }
 
 function acceptByConfidence(tag) {
-  const least = field("Least confidence, in percent", { name: "least", type: "number", min: 1, max: 100, value: 90 });
-  const every = h("label.check", {}, h("input", { type: "checkbox", name: "every" }), "For every tag, not only this one");
+  const least = field("Least confidence, in percent", {
+    name: "least",
+    type: "number",
+    min: 1,
+    max: 100,
+    value: 90,
+  });
+  const every = h(
+    "label.check",
+    {},
+    h("input", { type: "checkbox", name: "every" }),
+    "For every tag, not only this one",
+  );
   const reach = h("p.notice", { role: "status" }, "Counting…");
-  const asked = () => ({ tag: every.control.checked ? null : tag, min_confidence: least.control.value / 100 });
+  const asked = () => ({
+    tag: every.control.checked ? null : tag,
+    min_confidence: least.control.value / 100,
+  });
 
   async function showReach() {
     const question = asked();
     if (!least.control.validity.valid) return;
     const { total } = await api.get("/suggestions", { ...question, k: 1 });
-    if (JSON.stringify(question) === JSON.stringify(asked())) reach.textContent = `This accepts ${count(total, "suggestion")}.`;
+    if (JSON.stringify(question) === JSON.stringify(asked()))
+      reach.textContent = `This accepts ${count(total, "suggestion")}.`;
   }
   async function act() {
     const { step, images } = await api.post("/suggestions/steps", asked());
@@ -152,6 +205,13 @@ function acceptByConfidence(tag) {
   }
   least.oninput = every.oninput = showReach;
   showReach();
-  const text = "These tags are marked as unchecked and do not teach. The step can be undone later, under Vocabulary.";
-  return ask({ title: `Accept “${tag}” by confidence`, text, fields: [least, every, reach], action: "Accept", act });
+  const text =
+    "These tags are marked as unchecked and do not teach. The step can be undone later, under Vocabulary.";
+  return ask({
+    title: `Accept “${tag}” by confidence`,
+    text,
+    fields: [least, every, reach],
+    action: "Accept",
+    act,
+  });
 }

@@ -27,8 +27,14 @@ export default async function (page) {
 
 function showFilters(parts, { isSearch, tags, without, untagged }) {
   const filter = (name, values, prefix) => (tag) =>
-    chip(h("span.clip", {}, prefix + tag), `Remove the filter ${tag}`, () => go(hrefWith({ [name]: except(values, tag) })));
-  fill(parts.filters, tags.map(filter("tag", tags, "")), without.map(filter("without", without, "not ")));
+    chip(h("span.clip", {}, prefix + tag), `Remove the filter ${tag}`, () =>
+      go(hrefWith({ [name]: except(values, tag) })),
+    );
+  fill(
+    parts.filters,
+    tags.map(filter("tag", tags, "")),
+    without.map(filter("without", without, "not ")),
+  );
 
   // A search takes any number of tags; the plain list takes one.
   const adding = (values, { tag }) => [...new Set([...(isSearch ? values : []), tag.value.trim()])];
@@ -50,8 +56,11 @@ function showAll(page, { tags: [tag], untagged }) {
     (image) => (tag ? hasTag(image.tags, tag) : !(untagged && image.tags.length)),
   );
   const nothing = () => {
-    if (untagged) return empty("review", "Nothing is untagged", "Every image has at least one tag.");
-    return tag ? empty("tag", `No image is tagged “${tag}”`, "Try another tag, or remove the filter.") : noImages();
+    if (untagged)
+      return empty("review", "Nothing is untagged", "Every image has at least one tag.");
+    return tag
+      ? empty("tag", `No image is tagged “${tag}”`, "Try another tag, or remove the filter.")
+      : noImages();
   };
   const gallery = new Gallery(page, parts.results, { empty: nothing });
   selectionBar(page);
@@ -65,7 +74,10 @@ function showAll(page, { tags: [tag], untagged }) {
   function offerNew() {
     if (importer.run.added === before || filtered || !parts.notice.hidden) return;
     if (feed.total === 0) refresh();
-    else parts.count.replaceWith((parts.count = h("button.link", { onclick: refresh }, "Show new images")));
+    else
+      parts.count.replaceWith(
+        (parts.count = h("button.link", { onclick: refresh }, "Show new images")),
+      );
     importer.removeEventListener("change", offerNew);
   }
   importer.addEventListener("change", offerNew, { signal });
@@ -74,10 +86,15 @@ function showAll(page, { tags: [tag], untagged }) {
 
 async function showResults(page, search) {
   const { parts } = page;
-  parts.title.textContent = search.copies ? "Copies" : search.hasImage || !search.words ? "Similar images" : `“${search.words}”`;
+  parts.title.textContent = search.copies
+    ? "Copies"
+    : search.hasImage || !search.words
+      ? "Similar images"
+      : `“${search.words}”`;
   const file = search.file && (await keptImage(search.file));
   if (search.file && !file) {
-    const text = "Lookalike never stores a query image. Drop or paste it again, or import it to get a link that works anywhere.";
+    const text =
+      "Lookalike never stores a query image. Drop or paste it again, or import it to get a link that works anywhere.";
     return fill(parts.results, empty("similar", "The query image is not in this browser", text));
   }
   showMarks(parts, search);
@@ -85,12 +102,17 @@ async function showResults(page, search) {
 
   const feed = feedFor(page, (offset, k) => runSearch(search, file, offset, k));
   const gallery = new Gallery(page, parts.results, {
-    badge: ({ match }) => match && (match.likely_original ? "Likely the original" : describeMatch(match).join(", ")),
+    badge: ({ match }) =>
+      match && (match.likely_original ? "Likely the original" : describeMatch(match).join(", ")),
     actions: (image) => [!search.copies && markButtons(search, image), similarButton(image)],
     empty: () =>
       search.copies
         ? empty("copies", "No copies", "No other image shows the same picture, whole or in part.")
-        : empty("search", "No results", "No image passes the filters, or there is none to compare with."),
+        : empty(
+            "search",
+            "No results",
+            "No image passes the filters, or there is none to compare with.",
+          ),
   });
   selectionBar(page);
   watch(page, () => showAnswer(parts, search, feed.answer));
@@ -98,7 +120,10 @@ async function showResults(page, search) {
 }
 
 function markButtons({ more, less }, { id }) {
-  const mark = (...marks) => async () => go(hrefWith(checkedMarks(...marks)));
+  const mark =
+    (...marks) =>
+    async () =>
+      go(hrefWith(checkedMarks(...marks)));
   return [
     iconButton("plus", "Refine: more like this", mark([...more, id], less)),
     iconButton("minus", "Refine: less like this", mark(more, [...less, id])),
@@ -109,18 +134,44 @@ function showMarks(parts, search) {
   const mark = (kind, symbol) => (id) => {
     const label = `Remove this “${kind} like this” mark`;
     const onclick = () => go(hrefWith({ [kind]: except(search[kind], id) }));
-    return h(`li.${kind}`, {}, h("button", { "aria-label": label, title: label, onclick }, thumbnail({ id }), icon(symbol)));
+    return h(
+      `li.${kind}`,
+      {},
+      h("button", { "aria-label": label, title: label, onclick }, thumbnail({ id }), icon(symbol)),
+    );
   };
-  const marks = [...search.more.map(mark("more", "plus")), ...search.less.map(mark("less", "minus"))];
+  const marks = [
+    ...search.more.map(mark("more", "plus")),
+    ...search.less.map(mark("less", "minus")),
+  ];
   fill(parts.marks, marks);
   parts.marksStrip.hidden = !marks.length;
 }
 
 function showAnswer(parts, search, { annotations, unindexed }) {
   const suggestion = ({ tag, confidence }) => {
-    const link = { href: hrefWith({ tag: [...new Set([...search.tags, tag])] }), title: "Show only results with this tag" };
-    return h("li", {}, h("a.chip.tentative", link, h("span.clip", {}, tag), h("span.muted", {}, percent(confidence))));
+    const link = {
+      href: hrefWith({ tag: [...new Set([...search.tags, tag])] }),
+      title: "Show only results with this tag",
+    };
+    return h(
+      "li",
+      {},
+      h(
+        "a.chip.tentative",
+        link,
+        h("span.clip", {}, tag),
+        h("span.muted", {}, percent(confidence)),
+      ),
+    );
   };
-  fill(parts.suggested, annotations.length ? annotations.map(suggestion) : h("li.muted", {}, "None"));
-  say(parts.notice, unindexed > 0 && `Not searched, as they are still being described: ${count(unindexed, "image")}.`);
+  fill(
+    parts.suggested,
+    annotations.length ? annotations.map(suggestion) : h("li.muted", {}, "None"),
+  );
+  say(
+    parts.notice,
+    unindexed > 0 &&
+      `Not searched, as they are still being described: ${count(unindexed, "image")}.`,
+  );
 }

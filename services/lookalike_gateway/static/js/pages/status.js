@@ -20,7 +20,8 @@ const TASK_NAMES = {
   extract: "Extraction of a descriptor",
 };
 
-const row = (title, note, ...rest) => h("li", {}, h("span.grow.name", {}, title, h("span.muted.note", {}, note)), rest);
+const row = (title, note, ...rest) =>
+  h("li", {}, h("span.grow.name", {}, title, h("span.muted.note", {}, note)), rest);
 
 export default async function (page) {
   const { parts, signal } = page;
@@ -34,7 +35,10 @@ export default async function (page) {
     drawn.set(list, text);
   }
   function showProblems(problems) {
-    draw(parts.problems, problems.map((text) => h("p.notice.bad", { role: "alert" }, text)));
+    draw(
+      parts.problems,
+      problems.map((text) => h("p.notice.bad", { role: "alert" }, text)),
+    );
     parts.health.textContent = problems.length ? count(problems.length, "problem") : "All is well";
     parts.health.classList.toggle("bad", problems.length > 0);
   }
@@ -48,11 +52,21 @@ export default async function (page) {
     parts.queuedImages.textContent = number(status.queued_images);
     parts.queuedJobs.textContent = number(status.queued_jobs);
     draw(parts.collections, status.collections.map(collectionRow));
-    draw(parts.workers, status.workers.length ? status.workers.map(workerRow) : [h("li.muted", {}, "None is running")]);
+    draw(
+      parts.workers,
+      status.workers.length
+        ? status.workers.map(workerRow)
+        : [h("li.muted", {}, "None is running")],
+    );
   }
   async function updateTasks() {
     const { tasks } = await api.get("/tasks");
-    draw(parts.tasks, tasks.length ? tasks.slice(0, TASKS_SHOWN).map(taskRow) : [h("li.muted", {}, "None in the last week")]);
+    draw(
+      parts.tasks,
+      tasks.length
+        ? tasks.slice(0, TASKS_SHOWN).map(taskRow)
+        : [h("li.muted", {}, "None in the last week")],
+    );
   }
   // When a store is down, the tasks fail too, and the status says why.
   const update = () => Promise.all([updateService(), updateTasks().catch(() => {})]);
@@ -81,8 +95,16 @@ export default async function (page) {
 
 function collectionRow(info) {
   const { name, images, pending, descriptors } = info;
-  const facts = [count(images, "image"), pending && `${number(pending)} waiting`, descriptors.map(modeName).join(", ")];
-  const open = h("a.button", { href: href("/", { c: name }), "aria-label": `Open ${name}` }, "Open");
+  const facts = [
+    count(images, "image"),
+    pending && `${number(pending)} waiting`,
+    descriptors.map(modeName).join(" / "),
+  ];
+  const open = h(
+    "a.button",
+    { href: href("/", { c: name }), "aria-label": `Open ${name}` },
+    "Open",
+  );
   return row(
     h("strong", {}, name),
     facts.filter(Boolean).join(" · "),
@@ -92,14 +114,24 @@ function collectionRow(info) {
 }
 
 function workerRow({ role, host, pid }) {
-  return row(h("strong", {}, role[0].toUpperCase() + role.slice(1)), `${host}, process ${pid}`, h("span.health", {}, "Live"));
+  return row(
+    h("strong", {}, role[0].toUpperCase() + role.slice(1)),
+    `${host}, process ${pid}`,
+    h("span.health", {}, "Live"),
+  );
 }
 
 function taskRow({ kind, created, state, total, finished, error }) {
-  const facts = [ago(created), kind === "upload" && count(total, "file"), error].filter(Boolean).join(" · ");
+  const facts = [ago(created), kind === "upload" && count(total, "file"), error]
+    .filter(Boolean)
+    .join(" · ");
   const label = { done: "Done", failed: "Failed", queued: "Queued" }[state];
   const running = total ? `${number(finished)} of ${number(total)}` : "Running";
-  return row(h("strong", {}, TASK_NAMES[kind]), facts, h(state === "failed" ? "span.health.bad" : "span.muted", {}, label ?? running));
+  return row(
+    h("strong", {}, TASK_NAMES[kind]),
+    facts,
+    h(state === "failed" ? "span.health.bad" : "span.muted", {}, label ?? running),
+  );
 }
 
 function create(offered) {
@@ -108,12 +140,16 @@ function create(offered) {
   async function act(fields) {
     const name = fields.title.value.trim();
     const descriptors = boxes.filter((box) => box.checked).map((box) => box.value);
-    if (/^\.|[/\\]/.test(name)) throw new Problem("A name cannot hold a slash, or start with a dot.");
+    if (/^\.|[/\\]/.test(name))
+      throw new Problem("A name cannot hold a slash, or start with a dot.");
     if (!descriptors.length) throw new Problem("Choose at least one way to search.");
     await service.post("/collections", { name, descriptors });
     location.assign(href("/", { c: name }));
   }
-  const fields = [field("Name", { name: "title", maxlength: 100 }), h("fieldset", {}, h("legend", {}, "Searchable by"), modes)];
+  const fields = [
+    field("Name", { name: "title", maxlength: 100 }),
+    h("fieldset", {}, h("legend", {}, "Searchable by"), modes),
+  ];
   return ask({ title: "New collection", fields, action: "Create", act });
 }
 

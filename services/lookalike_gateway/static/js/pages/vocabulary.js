@@ -16,7 +16,10 @@ export default async function ({ parts }) {
   let [tags, shown] = [[], PAGE];
 
   async function load() {
-    const [listed, { steps }] = await Promise.all([api.get("/tags"), api.get("/suggestions/steps")]);
+    const [listed, { steps }] = await Promise.all([
+      api.get("/tags"),
+      api.get("/suggestions/steps"),
+    ]);
     tags = listed.tags;
     parts.count.textContent = tags.length ? count(tags.length, "tag") : "";
     parts.stepsSection.hidden = !steps.length;
@@ -31,32 +34,55 @@ export default async function ({ parts }) {
     fill(
       parts.end,
       found.length > shown && h("p.centred", {}, h("button", { onclick: showMore }, "Show more")),
-      !tags.length && empty("tag", "No tags yet", "Tag some images, or add the tags that you mean to use."),
-      tags.length > 0 && !found.length && empty("search", "No such tag", "Check the spelling, or add it."),
+      !tags.length &&
+        empty("tag", "No tags yet", "Tag some images, or add the tags that you mean to use."),
+      tags.length > 0 &&
+        !found.length &&
+        empty("search", "No such tag", "Check the spelling, or add it."),
     );
   }
   const thenLoad = (change) => async () => (await change()) && load();
 
   function tagRow(entry) {
     const { tag, images, suggested } = entry;
-    const toReview = { href: href("/review", { tag }), "aria-label": `Review ${count(suggested, "suggestion")} of ${tag}` };
+    const toReview = {
+      href: href("/review", { tag }),
+      "aria-label": `Review ${count(suggested, "suggestion")} of ${tag}`,
+    };
     return h(
       "tr",
       {},
       h("td.name", {}, h("a", { href: href("/", { tag }) }, tag)),
       h("td.number", {}, number(images)),
-      h("td.number", {}, suggested ? h("a", toReview, number(suggested)) : h("span.muted", {}, "–")),
+      h(
+        "td.number",
+        {},
+        suggested ? h("a", toReview, number(suggested)) : h("span.muted", {}, "–"),
+      ),
       h(
         "td.number.write",
         {},
-        iconButton("pencil", `Rename or merge ${tag}`, thenLoad(() => rename(tag, tags))),
-        iconButton("trash", `Delete ${tag}`, thenLoad(() => remove(entry))),
+        iconButton(
+          "pencil",
+          `Rename or merge ${tag}`,
+          thenLoad(() => rename(tag, tags)),
+        ),
+        iconButton(
+          "trash",
+          `Delete ${tag}`,
+          thenLoad(() => remove(entry)),
+        ),
       ),
     );
   }
   function stepRow({ step, created, images }) {
     const undo = thenLoad(() => api.delete(`/suggestions/steps/${step}`));
-    const text = h("span.grow", {}, count(images, "image"), h("span.muted", {}, ` · ${ago(created)}`));
+    const text = h(
+      "span.grow",
+      {},
+      count(images, "image"),
+      h("span.muted", {}, ` · ${ago(created)}`),
+    );
     return h("li", {}, text, h("button.write", { onclick: undo }, "Undo"));
   }
 
@@ -82,14 +108,29 @@ async function rename(tag, vocabulary) {
   completeTags(fields.control, { submit: false });
   let to;
   const act = () => api.post("/tags/rename", { tags: [tag], to });
-  const isMerge = () => tagKey(to) !== tagKey(tag) && vocabulary.some((it) => tagKey(it.tag) === tagKey(to));
+  const isMerge = () =>
+    tagKey(to) !== tagKey(tag) && vocabulary.some((it) => tagKey(it.tag) === tagKey(to));
   async function renameUnlessMerge() {
     to = fields.control.value.trim();
     if (!isMerge()) await act();
   }
   const text = "A name that is already in use merges the two tags.";
-  if (!(await ask({ title: `Rename “${tag}”`, text, fields, action: "Rename", act: renameUnlessMerge }))) return false;
-  const merging = { title: `Merge “${tag}” into “${to}”?`, text: "They cannot be told apart again.", action: "Merge", act };
+  if (
+    !(await ask({
+      title: `Rename “${tag}”`,
+      text,
+      fields,
+      action: "Rename",
+      act: renameUnlessMerge,
+    }))
+  )
+    return false;
+  const merging = {
+    title: `Merge “${tag}” into “${to}”?`,
+    text: "They cannot be told apart again.",
+    action: "Merge",
+    act,
+  };
   return !isMerge() || ask(merging);
 }
 

@@ -10,7 +10,8 @@ import { keepImage } from "./kept-images.js";
 import { readSearch } from "./query.js";
 
 export async function searchWithFile(file) {
-  if (file.size > limits.fileBytes) throw new Problem(`${file.name} is larger than ${bytes(limits.fileBytes)}.`);
+  if (file.size > limits.fileBytes)
+    throw new Problem(`${file.name} is larger than ${bytes(limits.fileBytes)}.`);
   await go(href("/", { file: await keepImage(file) }));
 }
 
@@ -29,7 +30,8 @@ export function connectSearchBox() {
   };
   addEventListener("paste", ({ clipboardData, target }) => {
     // Office programs put a picture of copied text on the clipboard too.
-    const asText = target.matches?.("input, textarea") && clipboardData.types.includes("text/plain");
+    const asText =
+      target.matches?.("input, textarea") && clipboardData.types.includes("text/plain");
     if (clipboardData.files.length && !asText) searchWithFile(clipboardData.files[0]);
   });
 

@@ -4,15 +4,26 @@ import { cover, h } from "../dom.js";
 
 const LEAST = 0.04;
 const STEP = 0.05;
-const ARROWS = { ArrowLeft: [-STEP, 0], ArrowRight: [STEP, 0], ArrowUp: [0, -STEP], ArrowDown: [0, STEP] };
+const ARROWS = {
+  ArrowLeft: [-STEP, 0],
+  ArrowRight: [STEP, 0],
+  ArrowUp: [0, -STEP],
+  ArrowDown: [0, STEP],
+};
 
 const clamp = (value, low = 0, high = 1) => Math.min(Math.max(value, low), high);
 
 /** `crop` is [left, top, right, bottom] in fractions, or undefined. `chosen` gets a new one. */
 export function cropper(picture, ratio, crop, chosen) {
   const box = h("span.region", { hidden: true });
-  const label = "Part to search for. Arrow keys move it, Shift and arrow keys resize it, Enter searches.";
-  const element = h("div.cropper", { id: "cropper", role: "application", tabindex: 0, "aria-label": label }, picture, box);
+  const label =
+    "Part to search for. Arrow keys move it, Shift and arrow keys resize it, Enter searches.";
+  const element = h(
+    "div.cropper",
+    { id: "cropper", role: "application", tabindex: 0, "aria-label": label },
+    picture,
+    box,
+  );
   element.style.setProperty("--ratio", ratio);
   let [draft, start] = [crop, null];
 
@@ -27,7 +38,8 @@ export function cropper(picture, ratio, crop, chosen) {
   }
   function finish() {
     start = null;
-    const usable = draft && draft !== crop && Math.min(draft[2] - draft[0], draft[3] - draft[1]) >= LEAST;
+    const usable =
+      draft && draft !== crop && Math.min(draft[2] - draft[0], draft[3] - draft[1]) >= LEAST;
     if (usable) chosen(draft.map((edge) => Number(edge.toFixed(3))));
     else draw(crop);
   }
@@ -47,8 +59,12 @@ export function cropper(picture, ratio, crop, chosen) {
     if (event.key === "Enter") return finish();
     if (!(event.key in ARROWS) || event.altKey) return;
     event.preventDefault();
-    const [[x, y], [left, top, right, bottom]] = [ARROWS[event.key], draft ?? [0.25, 0.25, 0.75, 0.75]];
-    if (event.shiftKey) return draw([left, top, clamp(right + x, left + STEP), clamp(bottom + y, top + STEP)]);
+    const [[x, y], [left, top, right, bottom]] = [
+      ARROWS[event.key],
+      draft ?? [0.25, 0.25, 0.75, 0.75],
+    ];
+    if (event.shiftKey)
+      return draw([left, top, clamp(right + x, left + STEP), clamp(bottom + y, top + STEP)]);
     const [across, down] = [clamp(x, -left, 1 - right), clamp(y, -top, 1 - bottom)];
     draw([left + across, top + down, right + across, bottom + down]);
   };

@@ -14,17 +14,23 @@ export async function showPanel({ parts, signal }, search, file) {
   parts.copies.onchange = () => go(hrefWith({ copies: parts.copies.checked }));
   parts.addWords.hidden = !wordsDescriptor;
   parts.addWords.elements.words.value = search.words ?? "";
-  onSubmit(parts.addWords, ({ words }) => go(hrefWith({ q: words.value.trim(), by: wordsDescriptor })));
+  onSubmit(parts.addWords, ({ words }) =>
+    go(hrefWith({ q: words.value.trim(), by: wordsDescriptor })),
+  );
   parts.uncrop.hidden = !search.crop;
   parts.cropHint.hidden = Boolean(search.crop);
   parts.uncrop.onclick = () => go(hrefWith({ crop: null }));
 
   const subject = await (file ? localPicture(file, signal) : storedPicture(search.like));
   if (subject) {
-    fill(parts.subject, cropper(...subject, search.crop, (crop) => go(hrefWith({ crop: crop.join() }))));
+    fill(
+      parts.subject,
+      cropper(...subject, search.crop, (crop) => go(hrefWith({ crop: crop.join() }))),
+    );
   } else {
     fill(parts.subject, h("div.unshown", {}, icon("image"), h("span.name", {}, file.name)));
-    parts.cropHint.textContent = "This browser cannot show the file. Import it to search for a part.";
+    parts.cropHint.textContent =
+      "This browser cannot show the file. Import it to search for a part.";
   }
 }
 

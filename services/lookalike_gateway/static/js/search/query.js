@@ -34,7 +34,8 @@ export function readSearch(params) {
 }
 
 export function checkedMarks(more, less) {
-  if (more.length + less.length > MOST_MARKS) throw new Problem(`A search takes at most ${MOST_MARKS} marked images.`);
+  if (more.length + less.length > MOST_MARKS)
+    throw new Problem(`A search takes at most ${MOST_MARKS} marked images.`);
   return { more, less };
 }
 

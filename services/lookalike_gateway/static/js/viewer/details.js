@@ -27,7 +27,9 @@ export function connectDetails({ addTag, addAttribute }, current) {
       throw error;
     });
   });
-  onSubmit(addAttribute, ({ key, value }) => submit(addAttribute, { set_attributes: { [key.value]: value.value } }));
+  onSubmit(addAttribute, ({ key, value }) =>
+    submit(addAttribute, { set_attributes: { [key.value]: value.value } }),
+  );
 }
 
 export function showDetails(parts, image) {
@@ -37,30 +39,58 @@ export function showDetails(parts, image) {
   }
   shown = image;
   const change = (edit) => () => editAll([image], edit);
-  const facts = [resolution(image), fileType(image), bytes(image.size), `added ${date(image.added)}`];
+  const facts = [
+    resolution(image),
+    fileType(image),
+    bytes(image.size),
+    `added ${date(image.added)}`,
+  ];
   parts.name.textContent = baseName(image.name);
   parts.facts.textContent = facts.join(" · ");
   say(parts.match, image.match && describeMatch(image.match).join(", "));
-  fill(parts.names, image.names.map((name) => h("li.name", {}, name)));
+  fill(
+    parts.names,
+    image.names.map((name) => h("li.name", {}, name)),
+  );
 
   const tagChip = (tag) => {
     const link = h("a.clip", { href: href("/", { tag }) }, tag);
     const inBulk = image.bulk_tags.includes(tag);
-    const confirm = inBulk && iconButton("check", `Confirm ${tag}`, change({ add_tags: [tag] }), ".write");
-    const element = chip([link, confirm], `Remove ${tag}`, change({ remove_tags: [tag] }), ".write");
+    const confirm =
+      inBulk && iconButton("check", `Confirm ${tag}`, change({ add_tags: [tag] }), ".write");
+    const element = chip(
+      [link, confirm],
+      `Remove ${tag}`,
+      change({ remove_tags: [tag] }),
+      ".write",
+    );
     element.classList.add(inBulk ? "tentative" : "own");
     if (inBulk) element.title = "Accepted by confidence. It teaches once you confirm it.";
     return element;
   };
-  keepingFocus(parts.tags, image.tags.length ? image.tags.map(tagChip) : h("li.muted", {}, "None yet"));
+  keepingFocus(
+    parts.tags,
+    image.tags.length ? image.tags.map(tagChip) : h("li.muted", {}, "None yet"),
+  );
 
-  const rejectedChip = (tag) => chip(h("s.clip", {}, tag), `Allow ${tag} again`, change({ unreject_tags: [tag] }), ".write");
+  const rejectedChip = (tag) =>
+    chip(h("s.clip", {}, tag), `Allow ${tag} again`, change({ unreject_tags: [tag] }), ".write");
   keepingFocus(parts.rejected, image.rejected_tags.map(rejectedChip));
   parts.rejectedSection.hidden = !image.rejected_tags.length;
 
   const pair = ([name, value]) => {
-    const remove = iconButton("close", `Remove the attribute ${name}`, change({ remove_attributes: [name] }), ".write");
-    return h("div", {}, h("dt.name", {}, name), h("dd", {}, h("span.name", {}, String(value)), remove));
+    const remove = iconButton(
+      "close",
+      `Remove the attribute ${name}`,
+      change({ remove_attributes: [name] }),
+      ".write",
+    );
+    return h(
+      "div",
+      {},
+      h("dt.name", {}, name),
+      h("dd", {}, h("span.name", {}, String(value)), remove),
+    );
   };
   keepingFocus(parts.attributes, Object.entries(image.attributes).map(pair));
   showSuggestions(parts);
@@ -82,7 +112,9 @@ async function suggest(parts, id) {
 
 function showSuggestions(parts) {
   const image = shown;
-  const open = suggested?.filter(({ tag }) => !hasTag([...image.tags, ...image.rejected_tags], tag));
+  const open = suggested?.filter(
+    ({ tag }) => !hasTag([...image.tags, ...image.rejected_tags], tag),
+  );
   const row = ({ tag, confidence }) =>
     h(
       "li",
@@ -91,9 +123,17 @@ function showSuggestions(parts) {
       h("progress", { value: confidence, "aria-hidden": "true" }),
       h("span.muted.number", {}, percent(confidence)),
       iconButton("check", `Accept ${tag}`, () => editAll([image], { add_tags: [tag] }), ".write"),
-      iconButton("close", `Reject ${tag}`, () => editAll([image], { reject_tags: [tag] }), ".write"),
+      iconButton(
+        "close",
+        `Reject ${tag}`,
+        () => editAll([image], { reject_tags: [tag] }),
+        ".write",
+      ),
     );
-  keepingFocus(parts.suggestions, open?.length ? open.map(row) : h("li.muted", {}, open ? "None" : "Looking…"));
+  keepingFocus(
+    parts.suggestions,
+    open?.length ? open.map(row) : h("li.muted", {}, open ? "None" : "Looking…"),
+  );
 }
 
 /** A button that has done its work is gone, so the focus passes to the one in its place. */

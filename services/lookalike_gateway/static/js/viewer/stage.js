@@ -13,14 +13,23 @@ export function showPicture({ frame }, image) {
     alt: "",
     draggable: "false",
     onload: () => preview.removeAttribute("class"),
-    onerror: () => preview.isConnected && toast("The large preview could not be loaded.", { bad: true }),
+    onerror: () =>
+      preview.isConnected && toast("The large preview could not be loaded.", { bad: true }),
   });
-  setTimeout(() => preview.isConnected && (preview.src = imageUrl(image, "preview")), DWELL_MILLISECONDS);
+  setTimeout(
+    () => preview.isConnected && (preview.src = imageUrl(image, "preview")),
+    DWELL_MILLISECONDS,
+  );
   frame.classList.remove("zoomed");
   const ratio = image.width / image.height || 1;
   frame.style.setProperty("--ratio", ratio);
   frame.style.setProperty("--widest", `${Math.max(2 * image.width, 640 * Math.min(ratio, 1))}px`);
-  fill(frame, thumbnail(image, image.name), preview, image.match && cover(h("span.region"), image.match.region));
+  fill(
+    frame,
+    thumbnail(image, image.name),
+    preview,
+    image.match && cover(h("span.region"), image.match.region),
+  );
 }
 
 export function connectStage({ stage, frame }, step) {

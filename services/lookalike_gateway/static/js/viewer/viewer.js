@@ -46,7 +46,8 @@ async function follow() {
   if (!id) return hide();
   if (id === image?.id) return;
   try {
-    const found = listed().find((it) => it.id === id) ?? (await api.get(`/images/${encodeURIComponent(id)}`));
+    const found =
+      listed().find((it) => it.id === id) ?? (await api.get(`/images/${encodeURIComponent(id)}`));
     if (id === wantedId()) show(found);
   } catch (error) {
     hide();
@@ -73,7 +74,8 @@ function show(found) {
     dialog.focus();
   }
   const { feed } = router.page;
-  if (place >= 0 && place > listed().length - 5 && !feed.done) feed.more().then(() => image && showSteps());
+  if (place >= 0 && place > listed().length - 5 && !feed.done)
+    feed.more().then(() => image && showSteps());
 }
 
 function hide() {
