@@ -1,15 +1,19 @@
 """What every request works with."""
 
+import time
 from functools import cached_property
 from typing import BinaryIO
 
 from flask import current_app
 from pydantic import BaseModel
 
+from lookalike.errors import StillLoading, Unavailable
 from lookalike.schemas.questions import Question
 from lookalike.settings import Settings
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
+
+_LOADING_SECONDS = 60
 
 
 class Gateway:
@@ -37,4 +41,13 @@ def ask(
     question: Question, collection: Collection, body: BaseModel, image: BinaryIO | None = None
 ) -> bytes:
     """A searcher's answer, as JSON."""
-    return store().broker.ask(question, collection.name, body.model_dump_json(), image)
+    deadline = time.monotonic() + _LOADING_SECONDS
+    while True:
+        try:
+            return store().broker.ask(question, collection.name, body.model_dump_json(), image)
+        except StillLoading as loading:
+            if time.monotonic() > deadline:
+                raise Unavailable(str(loading)) from loading
+        time.sleep(0.1)
+        if image:
+            image.seek(0)

@@ -1,5 +1,7 @@
 import gc
 
+from threadpoolctl import threadpool_limits
+
 from lookalike.settings import Settings
 from lookalike.storage import Store
 from lookalike.workers import process
@@ -11,6 +13,7 @@ from lookalike_searcher.searcher import Searcher
 
 def start(settings: Settings, store: Store) -> process.Handler:
     descriptors = Descriptors(settings, threads=cores(settings))
+    threadpool_limits(1)  # the matrices of a query are too small to share out
     watchdog = Watchdog(settings.decode_seconds)
     searcher = Searcher(store, descriptors, watchdog)
     gc.disable()  # each pass would walk the whole catalog as it loads

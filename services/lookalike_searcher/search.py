@@ -24,8 +24,8 @@ from lookalike_searcher.target import Target, resolve
 
 def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Fingerprints) -> Results:
     spec = mirror.descriptors.choose(mirror.collection, query.descriptor)
-    target = resolve(mirror, spec, query, upload)
     space = mirror.space(spec, current=query.strategy == "nearest-cluster")
+    target = resolve(mirror, spec, query, upload)
     hits = _ranking(mirror.catalog, space, query, target)
     copies: dict[int, Copy] = {}
     if query.copies and target.picture:

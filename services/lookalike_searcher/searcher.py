@@ -38,7 +38,7 @@ _ANSWERS: dict[Question, tuple[type[BaseModel], Callable[[Mirror, Any], BaseMode
     "rows-suggested": (BulkAccept, suggestions.rows_suggested),
     "rows-of-step": (Step, suggestions.rows_of_step),
 }
-_INDEX_PATIENCE_SECONDS = 10
+_INDEX_PATIENCE_SECONDS = 0.002  # other questions wait meanwhile, so the gateway asks again
 
 
 class Searcher:
@@ -80,8 +80,7 @@ class Searcher:
             with suppress(NotFound):
                 mirror = self._mirror(collection)
                 mirror.catch_up()
-                for spec in self._descriptors.of(collection)[:1]:
-                    mirror.space(spec)
+                mirror.await_indexes()
 
     def keep_up(self) -> None:
         """Follow the logs and the centroids between queries, so that a query has little to do."""

@@ -35,6 +35,12 @@ class TooLarge(LookalikeError):
     status = 413
 
 
+class StillLoading(LookalikeError):
+    """Between a searcher and the gateway only: ask again shortly, and let others go first."""
+
+    status = 425
+
+
 class Unavailable(LookalikeError):
     """A part of the service is down or busy. The same request can be sent again."""
 

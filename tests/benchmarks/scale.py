@@ -25,7 +25,7 @@ def refit(stack, collection):
 
 
 def await_indexes(stack, collection):
-    """By polling with a query that is refused at once, so that no other has to wait behind it."""
+    """Only `nearest-cluster` waits for the newest."""
     patient = Client(stack.url, stack.key, patience=900).collection(collection.name)
     for descriptor in SPECS:
         patient.search(like=[synthetic_id(1)], descriptor=descriptor, strategy="nearest-cluster")

@@ -1,12 +1,14 @@
 """The learned annotator, fed from a collection in memory."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from lookalike.arrays import Floats
 from lookalike.batches import batched
+from lookalike.errors import Unavailable
 from lookalike.mirror.catalog import Catalog
 from lookalike.mirror.space import Space
 from lookalike.storage.vectors import Vectors
@@ -144,7 +146,8 @@ class Annotator:
 
     def _current_names(self) -> Names | None:
         if 0 < len(self._unnamed) <= _NAMES_IN_A_QUERY:
-            list(embed_names(self._descriptors, self._space.vectors, self._unnamed))
+            with suppress(Unavailable):  # a Redis that is full still serves searches
+                list(embed_names(self._descriptors, self._space.vectors, self._unnamed))
             self._read_names()
         if self._names_are_stale:
             known = self._text_vectors

@@ -7,7 +7,7 @@ import numpy as np
 
 from lookalike.batches import batched
 from lookalike.descriptors import Spec
-from lookalike.errors import Unavailable
+from lookalike.errors import StillLoading
 from lookalike.mirror.annotator import Annotator
 from lookalike.mirror.catalog import Catalog
 from lookalike.mirror.space import Space
@@ -65,6 +65,10 @@ class Mirror:
         if spec not in self._building and not self._is_current(spec):
             self._building[spec] = self._builder.submit(Space.load, Vectors(self.collection, spec))
 
+    def await_indexes(self) -> None:
+        wait(self._building.values())
+        self.catch_up()
+
     def has_space(self, spec: Spec) -> bool:
         return spec in self._spaces
 
@@ -73,7 +77,7 @@ class Mirror:
         while spec not in self._spaces or (current and not self._is_current(spec)):
             self.prepare(spec)
             if wait([self._building[spec]], self._patience).not_done:
-                raise Unavailable(f"The {spec.name} index is still being built.")
+                raise StillLoading(f"The {spec.name} index is still being built.")
             self.catch_up()
         return self._spaces[spec]
 
