@@ -8,6 +8,8 @@ from typing import TypeVar
 
 from lookalike.errors import Unavailable
 
+PAUSE_SECONDS = 1
+
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
@@ -19,7 +21,7 @@ def patiently(action: Callable[[], T]) -> T:
             return action()
         except Unavailable as outage:
             log.warning("waiting for a store", extra={"cause": str(outage)})
-            time.sleep(1)
+            time.sleep(PAUSE_SECONDS)
 
 
 def every(seconds: float, action: Callable[[], object]) -> None:

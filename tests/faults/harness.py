@@ -1,0 +1,130 @@
+"""Kills and pauses each process of a stack under traffic, then audits what was acknowledged.
+
+The seed fixes the pictures, each user's choices and the order of the faults. Where a fault lands
+in the work is up to the scheduler.
+"""
+
+import random
+import time
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median
+
+from tests.faults import signals
+from tests.faults.ledger import audit
+from tests.faults.traffic import Traffic
+
+RESUME_SECONDS = 30
+_OPEN_TASKS = 25  # more would measure the queue, and not the recovery
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int = 1
+    images: int = 10_000
+    kills: int = 200
+    pauses: int = 9
+    longest_pause: float = 16  # longer than a lease, and than any timeout on a store
+    refit_seconds: float = 8
+    drain_seconds: float = 60
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    target: str
+    ended: float
+
+
+@dataclass
+class Outcome:
+    traffic: Traffic
+    faults: list[Fault]
+    violations: list[str]
+
+    def figures(self):
+        ledger = self.traffic.ledger
+        resumed = [it for fault in self.faults if (it := ledger.resumed_after(fault.ended))]
+        tasks = [it.ended - it.began for it in ledger.successes if it.kind != "search"]
+        return {
+            "images": len(ledger.pictures),
+            **ledger.counts,
+            "kills": dict(Counter(it.target for it in self.faults if it.kind == "kill")),
+            "pauses": dict(Counter(it.target for it in self.faults if it.kind == "pause")),
+            "median_resume_seconds": round(median(resumed or [0]), 1),
+            "slowest_resume_seconds": round(max(resumed, default=0), 1),
+            "slowest_task_seconds": round(max(tasks, default=0), 1),
+            "violations": dict(Counter(it.partition(":")[0] for it in self.violations)),
+        }
+
+
+def run(stack, plan, say=lambda line: None):
+    chance = random.Random(plan.seed)
+    names = sorted(stack.pids())
+    script = [("kill", name) for name in _evenly(names, plan.kills, chance)]
+    script += [("pause", name) for name in _evenly(names, plan.pauses, chance)]
+    chance.shuffle(script)
+
+    traffic = Traffic(stack, f"faults-{plan.seed}", plan.seed, plan.refit_seconds)
+    ledger, faults = traffic.ledger, []
+    try:
+        for number, (kind, name) in enumerate(script, 1):
+            if kind == "pause":  # or it would count as the time that earlier faults took
+                _await_recovery(ledger, faults)
+            _await(lambda: len(ledger.pictures) >= traffic.allowed)
+            _await(lambda: len(ledger.open_tasks) <= _OPEN_TASKS)
+            signals.process_of(stack, name)
+            # A burst of uploads, and the fault at some point in their handling.
+            traffic.allowed = plan.images * number // len(script)
+            before = len(ledger.pictures)
+            _await(lambda before=before: len(ledger.pictures) > before)
+            if name == "clusterer":
+                traffic.refit_wanted.set()
+            time.sleep(chance.uniform(0, 0.3))
+            if kind == "kill":
+                signals.kill(stack, name)
+            else:
+                with signals.paused(stack, name):
+                    time.sleep(chance.uniform(0.1, 1) * plan.longest_pause)
+            faults.append(Fault(kind, name, time.monotonic()))
+            say(f"{number}/{len(script)} {kind} {name}, at {len(ledger.pictures)} images")
+            time.sleep(chance.uniform(0, 0.5))
+            if any(it.startswith("error") for it in ledger.violations):
+                break
+        _await(lambda: len(ledger.pictures) >= traffic.allowed)
+    except KeyboardInterrupt:
+        say("Stopping early, with an audit. Interrupt again to leave at once.")
+    try:
+        _await_recovery(ledger, faults)
+    finally:
+        traffic.finish(plan.drain_seconds)
+
+    def is_idle():  # a request that died unanswered may still have queued work
+        status = traffic.client.status()
+        return not (status.queued_images or status.queued_jobs or status.problems)
+
+    if not ledger.open_tasks:
+        _await(is_idle)
+    slow = [
+        f"slow: work did not resume within {RESUME_SECONDS} s of {fault}"
+        for fault in faults
+        if (ledger.resumed_after(fault.ended) or float("inf")) > RESUME_SECONDS
+    ]
+    found = ledger.violations + slow + audit(stack, traffic.collection, ledger)
+    return Outcome(traffic, faults, found)
+
+
+def _evenly(names, count, chance):
+    rounds = (chance.sample(names, len(names)) for _ in range(count // len(names) + 1))
+    return [name for names in rounds for name in names][:count]
+
+
+def _await_recovery(ledger, faults):
+    _await(lambda: not faults or ledger.resumed_after(faults[-1].ended))
+
+
+def _await(condition):
+    """Gives up in silence, as the audit says what is wrong."""
+    deadline = time.monotonic() + RESUME_SECONDS
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)

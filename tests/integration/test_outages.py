@@ -1,0 +1,172 @@
+import json
+import secrets
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psutil
+import pytest
+
+from lookalike import Client
+from lookalike.errors import Unavailable
+from lookalike.storage import lifecycle
+from lookalike.storage.collection import Collection
+from lookalike.storage.queues import MAX_ATTEMPTS
+from lookalike.workers import patience
+from lookalike_clusterer import refit
+from tests.faults import signals
+from tests.support.pictures import jpeg
+from tests.support.stack import Stack, eventually
+
+BACKLOG = 10
+LEASE = 2
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    data = tmp_path_factory.mktemp("outages")
+    with Stack(data, descriptors="haar", lease_seconds=LEASE, max_backlog=BACKLOG) as running:
+        yield running
+
+
+@pytest.fixture
+def collection(stack):
+    eventually(lambda: stack.http.get("/readyz").is_success)
+    return stack.client.create_collection(secrets.token_hex(4))
+
+
+def post(stack, collection, content):
+    path = f"/api/v1/collections/{collection.name}/images"
+    return stack.http.post(path, files={"files": ("a.jpg", content)})
+
+
+def assert_refused_for_now(response, cause):
+    assert response.status_code == 503
+    assert int(response.headers["Retry-After"]) > 0
+    assert cause in response.json()["detail"]
+
+
+def log_of(stack, name):
+    lines = (stack.data / "logs" / f"{name}.log").read_text().splitlines()
+    return [json.loads(line) for line in lines if line.startswith("{") and line.endswith("}")]
+
+
+def count_in_log(stack, name, **fields):
+    return sum(fields.items() <= line.items() for line in log_of(stack, name))
+
+
+@pytest.mark.parametrize(("store", "cause"), [("minio", "object store"), ("redis", "Redis")])
+def test_a_store_that_is_down_gives_503_and_costs_accepted_work_nothing(
+    stack, collection, store, cause
+):
+    extractor = signals.process_of(stack, "extractor-1")
+    extractor.suspend()
+    try:
+        task = collection.upload([jpeg(1), jpeg(2)])
+        with signals.down(stack, store):
+            extractor.resume()
+            assert_refused_for_now(post(stack, collection, jpeg(3)), cause)
+            assert_refused_for_now(stack.http.get("/readyz"), cause)
+            assert any(cause in problem for problem in stack.client.status().problems)
+            time.sleep(LEASE + 1)
+    finally:
+        extractor.resume()
+
+    assert [item.outcome for item in stack.client.wait(task).items] == ["added", "added"]
+    assert len(list(collection.export())) == 2
+    assert signals.process_of(stack, "extractor-1") == extractor
+    eventually(lambda: any(task in it.get("tasks", ()) for it in log_of(stack, "extractor-1")))
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"),
+    [
+        (Collection, "original"),
+        (Collection, "put_thumbnail"),
+        (lifecycle, "finish"),
+        (refit, "publish"),
+    ],
+)
+def test_outages_in_the_middle_of_work_use_up_no_attempts(bench, monkeypatch, owner, step):
+    sound, outages = getattr(owner, step), [Unavailable("Down.")] * 2 * MAX_ATTEMPTS
+
+    def unreliable(*arguments):
+        if outages:
+            raise outages.pop()
+        return sound(*arguments)
+
+    monkeypatch.setattr(owner, step, unreliable)
+    monkeypatch.setattr(patience, "PAUSE_SECONDS", 0)
+    upload = bench.accept([jpeg(1)])
+    members = bench.store.extraction.claim(1)
+    patience.patiently(lambda: bench.extractor.extract(members))
+    job = bench.store.submit(bench.collection, "recluster")
+    bench.work()
+    assert (outages, bench.outcomes(upload)) == ([], ["added"])
+    assert bench.store.tasks.get(job).state == "done"
+
+
+def test_uploads_go_on_without_the_broker_and_searches_come_back_with_it(stack, collection):
+    with signals.down(stack, "broker"):
+        [item] = stack.upload(collection, [jpeg(1)])
+        path = f"/api/v1/collections/{collection.name}/search"
+        assert_refused_for_now(stack.http.post(path, files={"image": jpeg(1)}), "broker")
+    patient = Client(stack.url, stack.key, patience=60).collection(collection.name)
+    assert [result.id for result in patient.search(jpeg(1)).results] == [item.id]
+
+
+@contextmanager
+def redis_full(stack):
+    stack.store.database.call("CONFIG", "SET", "maxmemory", 1)
+    try:
+        yield
+    finally:
+        stack.store.database.call("CONFIG", "SET", "maxmemory", 0)
+
+
+def test_a_full_redis_refuses_uploads_and_still_searches_deletes_and_backs_up(
+    stack, collection, tmp_path
+):
+    first, second = stack.upload(collection, [jpeg(1), jpeg(2)])
+    with redis_full(stack):
+        assert_refused_for_now(post(stack, collection, jpeg(3)), "refuses writes")
+        assert "refuses writes" in stack.client.status().problems[0]
+        assert collection.delete(second.id) == 1
+        assert [result.id for result in collection.search(jpeg(2)).results] == [first.id]
+        stack.cli("backup", tmp_path)
+    assert [image.id for image in collection.export()] == [first.id]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits a running process")
+def test_an_object_store_that_cannot_write_gives_503_and_leaves_no_record(stack, collection):
+    minio = signals.process_of(stack, "minio")
+    limits = minio.rlimit(psutil.RLIMIT_FSIZE)
+    minio.rlimit(psutil.RLIMIT_FSIZE, (0, limits[1]))  # as on a full disk
+    try:
+        assert_refused_for_now(post(stack, collection, jpeg(1)), "object store")
+        assert "object store" in stack.client.status().problems[0]
+    finally:
+        minio.rlimit(psutil.RLIMIT_FSIZE, limits)
+    assert list(collection.export()) == []
+    assert [item.outcome for item in stack.upload(collection, [jpeg(1)])] == ["added"]
+
+
+def test_a_backlog_holds_the_importer_back_and_not_the_searches(stack, collection, tmp_path):
+    for seed in range(100, 105):
+        (tmp_path / f"{seed}.jpg").write_bytes(jpeg(seed))
+    [known] = stack.upload(collection, [jpeg(0)])
+
+    def refusals():
+        return count_in_log(stack, "gateway", endpoint="images.upload", status=503)
+
+    with ThreadPoolExecutor(1) as pool, signals.paused(stack, "extractor-1"):
+        collection.upload([jpeg(seed) for seed in range(1, 2 * BACKLOG)])
+        before = refusals()
+        importing = pool.submit(stack.cli, "add", tmp_path, "-c", collection.name, "--json")
+        eventually(lambda: refusals() > before)
+        assert_refused_for_now(post(stack, collection, jpeg(99)), "wait for extraction")
+        assert collection.search(jpeg(0)).results[0].id == known.id
+
+    assert json.loads(importing.result().stdout)["added"] == 5
+    eventually(lambda: collection.info().images == 2 * BACKLOG + 5)
