@@ -64,7 +64,8 @@ class Objects:
             http_client=urllib3.PoolManager(
                 maxsize=32,
                 timeout=urllib3.Timeout(connect=3, read=15),
-                retries=urllib3.Retry(total=1),
+                # S3 asks its clients to send a request again after a 500 or a 503.
+                retries=urllib3.Retry(total=1, status_forcelist=(500, 503), raise_on_status=False),
             ),
         )
 
