@@ -98,12 +98,13 @@ def _annotations(
         retrieved = [[tag_key(tag) for tag in record.tags] for record in results]
         found = adaptive_threshold.annotate(retrieved, top=wanted.top, skip=skip)
     else:
-        appearance = target.appearance
+        appearance, leave_out = target.appearance, target.named_rows
         if appearance is None:  # words have no look, so the best picture of them stands in
             if not results:
                 return []
             appearance = mirror.space(spec).index.vectors(np.array([results[0].row]))[0]
+            leave_out = [*leave_out, results[0].row]
         found = mirror.annotator(spec).annotate(
-            appearance, top=wanted.top, skip=skip, leave_out=target.named_rows
+            appearance, top=wanted.top, skip=skip, leave_out=leave_out
         )
     return [Annotation(tag=mirror.spelling(key), confidence=round(p, 4)) for key, p in found]
