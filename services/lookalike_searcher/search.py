@@ -24,15 +24,19 @@ from lookalike_searcher.target import Target, resolve
 
 def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Fingerprints) -> Results:
     spec = mirror.descriptors.choose(mirror.collection, query.descriptor)
-    space = mirror.space(spec, current=query.strategy == "nearest-cluster")
     target = resolve(mirror, spec, query, upload)
-    hits = _ranking(mirror.catalog, space, query, target)
-    copies: dict[int, Copy] = {}
-    if query.copies and target.picture:
-        verified, copies = verify(mirror.collection, target.picture, hits, prints)
-        hits = iter(verified)
-    distances = dict(page(hits, query.offset, query.k))
-    records = mirror.collection.records(distances)
+    for _ in range(3):  # a deletion during the search would leave the page short
+        space = mirror.space(spec, current=query.strategy == "nearest-cluster")
+        hits = _ranking(mirror.catalog, space, query, target)
+        copies: dict[int, Copy] = {}
+        if query.copies and target.picture:
+            verified, copies = verify(mirror.collection, target.picture, hits, prints)
+            hits = iter(verified)
+        distances = dict(page(hits, query.offset, query.k))
+        records = mirror.collection.records(distances)
+        unindexed = len(mirror.catalog.ready) - len(space.index)
+        if len(records) == query.k or not _overtaken_by_deletion(mirror):
+            break
     return Results(
         results=[
             Result(
@@ -43,8 +47,14 @@ def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Finger
             for row, record in records.items()
         ],
         annotations=_annotations(mirror, spec, query, target, list(records.values())),
-        unindexed=len(mirror.catalog.ready) - len(space.index),
+        unindexed=unindexed,
     )
+
+
+def _overtaken_by_deletion(mirror: Mirror) -> bool:
+    before = mirror.catalog.ready.copy()
+    mirror.catch_up()
+    return not before <= mirror.catalog.ready
 
 
 def _ranking(catalog: Catalog, space: Space, query: Query, target: Target) -> Iterator[Hit]:

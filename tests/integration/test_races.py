@@ -1,5 +1,6 @@
 """Each race is forced into its worst order, on real stores."""
 
+import io
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from lookalike.descriptors import SPECS
 from lookalike.errors import NotFound
 from lookalike.mirror.collection import Mirror
 from lookalike.schemas.images import Edit
+from lookalike.schemas.search import Query
 from lookalike.storage import Store, lifecycle
 from lookalike.storage import collection as stored_collection
 from lookalike.storage.collection import Collection
@@ -20,6 +22,7 @@ from lookalike.storage.tasks import progress
 from lookalike.storage.vectors import Refit, Vectors
 from lookalike_clusterer import refit, schedule
 from lookalike_clusterer.runner import JobRunner
+from lookalike_searcher.search import search
 from tests.faults.stores import Killed, die, once_before
 from tests.support.pictures import jpeg
 from tests.support.stack import eventually
@@ -219,6 +222,17 @@ def test_an_upload_into_a_collection_deleted_under_it_is_refused_and_collected(b
     monkeypatch.setattr(time, "time", lambda: later)
     bench.work()
     assert bench.objects() == set()
+
+
+def test_a_deletion_during_a_search_does_not_shorten_its_page(bench):
+    best, *others = bench.add([jpeg(seed) for seed in range(4)])
+    mirror = Mirror(bench.collection, bench.descriptors, ThreadPoolExecutor(1))
+    mirror.catch_up()
+    mirror.space(HAAR)
+    query = Query(k=3, descriptor="haar", annotate=False)
+    with once_before(imaging, "decode", lambda: lifecycle.delete(bench.collection, [best.row])):
+        found = search(mirror, query, io.BytesIO(jpeg(0)), None).results
+    assert {result.id for result in found} == {record.id for record in others}
 
 
 def test_a_searcher_that_fell_behind_a_trimmed_log_reloads(bench, monkeypatch):
