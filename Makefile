@@ -54,8 +54,9 @@ $(BIN)/uv:
 .venv/installed: requirements.lock pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --requirements requirements.lock
 	$(INSTALL) --no-deps --editable .
+	$(BIN)/python -m compileall -q shared services
 	@touch $@
 
 .venv/installed-dev: requirements-dev.lock .venv/installed
-	$(INSTALL) --requirements requirements-dev.lock
+	$(INSTALL) --compile-bytecode --requirements requirements-dev.lock
 	@touch $@

@@ -1,6 +1,8 @@
 import os
 
+import cv2
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from lookalike.settings import Settings
 from lookalike.storage import Store
@@ -16,6 +18,8 @@ _BATCH = 4
 
 def start(settings: Settings, store: Store) -> process.Handler:
     descriptors = Descriptors(settings, threads=1)  # a lane for each core beats sharing each image
+    threadpool_limits(1)
+    cv2.setNumThreads(1)
     for spec in descriptors.offered():
         descriptors[spec].describe(Image.new("RGB", (8, 8)))  # loads its model
     os.nice(10)  # queries come first

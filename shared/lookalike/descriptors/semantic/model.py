@@ -39,7 +39,8 @@ class Tower:
     def __init__(self, graph: Path, threads: int) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Threads spin between the steps of a run, which is quicker than waking, but not after it.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(graph, options, providers())
 
     def __call__(self, values: Floats | Pixels) -> Floats:
