@@ -127,9 +127,9 @@ class Sketches:
         """
         whole = len(self._scales) // size * size
         biases = self._word_biases if query.is_words else self._biases
-        codes, scales, estimates = (
-            array[:whole].reshape(-1, size, *array.shape[1:]).take(units, axis=0)
-            for array in (self._codes, self._scales, biases)
+        codes = self._codes[:whole].reshape(-1, size, self._bits // 8).take(units, axis=0)
+        scales, estimates = (
+            array[:whole].reshape(-1, size).take(units, axis=0) for array in (self._scales, biases)
         )
         estimates -= scales * query.products(codes.reshape(-1, self._bits // 8)).reshape(-1, size)
         return estimates, scales
