@@ -23,13 +23,16 @@ class VectorCache:
         self._vectors = np.zeros((0, width), np.float16)
         self._row_at = np.zeros(0, np.int32)
         self._place_of = np.full(1, -1, np.int32)  # always ends in -1, for rows beyond it
+        # An annotated query searches twice with one vector: for results, then for examples.
+        self._scanned_for: tuple[bytes, Metric] | None = None
+        self._scan: Floats = np.zeros(0, np.float32)
 
     def add(self, rows: Rows, vectors: Halves) -> None:
         """Keep as many of these distinct rows as fit."""
         new = np.flatnonzero(self._places(rows) < 0)[: self._capacity - self._count]
         if not len(new):
             return
-        rows = rows[new]
+        rows, self._scanned_for = rows[new], None
         start, self._count = self._count, self._count + len(new)
         grow_in_place(self._vectors, self._count)
         self._row_at = with_room(self._row_at, self._count)
@@ -40,6 +43,7 @@ class VectorCache:
 
     def remove(self, rows: Rows) -> None:
         """Forget these distinct rows. The last vectors move into the gaps."""
+        self._scanned_for = None
         places = self._places(rows)
         places = places[places >= 0]
         self._place_of[self._row_at[places]] = -1
@@ -74,9 +78,14 @@ class VectorCache:
 
     def distances(self, query: Floats, rows: Rows, metric: Metric) -> Floats:
         """From the query to each of these distinct rows; NaN for one that the store has lost."""
-        if 2 * len(rows) > self._count and ((places := self._places(rows)) >= 0).all():
-            # Reading straight through is quicker than picking out most of the vectors.
-            return distances_to(query, self._vectors[: self._count], metric).take(places)
+        asked = (query.tobytes(), metric)
+        # Reading straight through is quicker than picking out most of the vectors.
+        worth_a_scan = asked == self._scanned_for or 2 * len(rows) > self._count
+        if worth_a_scan and ((places := self._places(rows)) >= 0).all():
+            if asked != self._scanned_for:
+                self._scan = distances_to(query, self._vectors[: self._count], metric)
+                self._scanned_for = asked
+            return self._scan.take(places)
         found = np.empty(len(rows), np.float32)
         step = min(_VALUES_PER_READ // len(query) + 1, 10_000)
         for start in range(0, len(rows), step):
