@@ -36,7 +36,7 @@ class Settings(BaseSettings):
     threads: int | None = Field(None, ge=1)
     max_backlog: int = Field(100_000, ge=1)
     refit_seconds: float = Field(60, gt=0)
-    lease_seconds: float = Field(12, ge=2)
+    lease_seconds: float = Field(8, ge=2)
     decode_seconds: float = Field(120, gt=0)
 
     @field_validator("descriptors", mode="before")

@@ -53,7 +53,9 @@ def tagging(bench):
 
     search = searcher_of(bench.stack, collection)
     annotated, plain = medians(
-        test, lambda it: search(like=[it.id]), lambda it: search(like=[it.id], annotate=False)
+        zip(test, reversed(test), strict=True),  # a repeated query would reuse the last scan
+        lambda pair: search(like=[pair[0].id]),
+        lambda pair: search(like=[pair[1].id], annotate=False),
     )
     report("annotation adds", f"{annotated - plain:.1f} ms to {plain:.1f} ms")
 
