@@ -29,8 +29,11 @@ def prepare() -> None:
     settings = Settings()
     if "semantic" in settings.descriptors:
         from lookalike.descriptors import semantic
+        from lookalike.descriptors.semantic.build import Build
 
-        semantic.prepare(settings.runtime())
+        if not Build.find(settings.runtime()):
+            say("Preparing the model, once. The first time, this downloads 1.5 GB...", err=True)
+            semantic.prepare(settings.runtime())
 
 
 @click.command()
