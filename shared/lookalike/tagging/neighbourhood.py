@@ -102,7 +102,7 @@ class Neighbourhood:
 
         scores = self.weights @ labels
         clues[:, 11] = scores
-        runner_up, leader = np.sort(np.append(scores, 0))[-2:]
+        runner_up, leader = np.sort(np.pad(scores, (0, 1)))[-2:]
         clues[:, 12] = scores - np.where(scores < leader, leader, runner_up)
         votes = (distances[0] / distances) ** 8
         votes /= votes.sum()
