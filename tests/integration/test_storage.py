@@ -14,6 +14,7 @@ from lookalike.storage import Store, lifecycle, objects, vocabulary
 from lookalike.storage import collection as stored_collection
 from lookalike.storage.database import FORMAT, Transaction
 from lookalike.storage.duplicates import Findings
+from lookalike.storage.queues import Priority
 from lookalike.storage.tasks import KEEP_SECONDS
 from lookalike.storage.trash import Trash
 from lookalike.storage.vectors import Vectors
@@ -57,11 +58,30 @@ def test_a_transaction_runs_whole_or_not_at_all(bench):
 
 def test_uploads_go_before_background_work_and_held_work_is_not_handed_out_again(bench):
     queue, transaction = bench.store.extraction, Transaction()
-    queue.add(transaction, "background", background=True)
+    queue.add(transaction, "background", Priority.BACKGROUND)
     queue.add(transaction, "upload")
     bench.store.database.commit(transaction)
     assert (queue.backlog(), queue.claim(1), queue.requeue_overdue()) == (1, ["upload"], 0)
     assert (queue.claim(5), queue.depth()) == (["background"], 2)
+
+
+def test_a_few_files_pass_a_running_import(bench):
+    many, few = bench.accept(map(jpeg, range(12))), bench.accept(map(jpeg, (12, 13)))
+    bench.extractor.extract(bench.store.extraction.claim(2))
+    assert (set(bench.outcomes(few)), set(bench.outcomes(many))) == ({"added"}, {"pending"})
+
+
+def test_the_active_tasks_are_those_that_have_not_ended(bench):
+    bench.add([jpeg(0)])
+    first = bench.accept([jpeg(1)])
+    for _ in range(25):
+        bench.accept([jpeg(0)])
+    again, job = bench.accept([jpeg(1)]), bench.store.tasks.submit(bench.collection, "recluster")
+    bench.accept([jpeg(1)], collection=bench.store.collections.create("other", ["haar"]))
+    active = bench.store.tasks.active(bench.collection)
+    assert [task.id for task in active] == [job.id, again.id, first.id]
+    bench.work()
+    assert bench.store.tasks.active(bench.collection) == []
 
 
 def test_a_newer_format_is_refused_untouched(bench):

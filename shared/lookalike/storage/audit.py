@@ -14,6 +14,7 @@ from lookalike.storage.collection import BATCH, Collection, Write
 from lookalike.storage.connection import Command
 from lookalike.storage.database import Transaction
 from lookalike.storage.objects import Kind, object_name, parse_name
+from lookalike.storage.queues import Priority
 from lookalike.storage.snapshot import Entry
 from lookalike.storage.trash import reference
 
@@ -110,7 +111,6 @@ def watch_recounts(collection: Collection) -> Write:
 
 def requeue(collection: Collection, record: ImageRecord) -> None:
     transaction = Transaction()
-    collection.extraction.add(
-        transaction, collection.reference(record.row), background=record.ready
-    )
+    priority = Priority.BACKGROUND if record.ready else Priority.USUAL
+    collection.extraction.add(transaction, collection.reference(record.row), priority)
     collection.database.commit(transaction)

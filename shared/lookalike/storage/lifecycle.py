@@ -11,10 +11,12 @@ from lookalike.errors import BadInput, Unavailable
 from lookalike.records import ImageRecord
 from lookalike.schemas.images import Edit
 from lookalike.storage.collection import Collection, Write
+from lookalike.storage.queues import Priority
 from lookalike.storage.tasks import TaskItem, TaskRecord, note_failure, stage_task
 from lookalike.tags import distinct, without
 
 _PARALLEL_PUTS = 4
+_EXPRESS_FILES = 10  # someone is waiting for so few, so they pass a running import
 _LATE_PUT_SECONDS = 60  # a put that timed out may still arrive
 
 
@@ -67,7 +69,13 @@ def reserve(collection: Collection, count: int) -> Iterator[Reservation]:
             collection.trash.release(members, delay)
 
 
-def stage_new(collection: Collection, write: Write, record: ImageRecord, ticket: int) -> None:
+def stage_new(
+    collection: Collection,
+    write: Write,
+    record: ImageRecord,
+    ticket: int,
+    priority: Priority = Priority.USUAL,
+) -> None:
     """Create the record of a reserved row whose original has been written."""
     write.expect_field(collection.key("rows"), record.id, None)
     write.do("HSET", collection.key("rows"), record.id, record.row)
@@ -77,7 +85,7 @@ def stage_new(collection: Collection, write: Write, record: ImageRecord, ticket:
         collection.count(write, images=1, turnover=1)
     else:
         collection.count(write, pending=1)
-        collection.extraction.add(write, collection.reference(record.row))
+        collection.extraction.add(write, collection.reference(record.row), priority)
 
 
 def stage_vectors(collection: Collection, write: Write, row: int, by: Mapping[str, bytes]) -> None:
@@ -117,6 +125,7 @@ def _create_records(
 ) -> TaskRecord | None:
     """None if an image that seemed to be there has since gone, so that its file is needed."""
     ids = [file.id for file in files if isinstance(file, Upload)]
+    priority = Priority.EXPRESS if len(files) <= _EXPRESS_FILES else Priority.USUAL
     while time.time() < ticket or not rows:
         write, task = Write(), TaskRecord.new("upload", collection)
         watched = collection.watch(write, filter(None, collection.rows_of(ids)))
@@ -130,7 +139,7 @@ def _create_records(
             )
         for record in records.values():
             if record.id not in known:
-                stage_new(collection, write, record, ticket)
+                stage_new(collection, write, record, ticket, priority)
             elif record.differs_from(known[record.id]):
                 collection.put(write, record)
         stage_task(collection, write, task)
@@ -239,5 +248,5 @@ def extract_again(collection: Collection, rows: Sequence[int]) -> None:
     """Queue searchable images behind all uploads."""
     write = Write()
     for row in rows:
-        collection.extraction.add(write, collection.reference(row), background=True)
+        collection.extraction.add(write, collection.reference(row), Priority.BACKGROUND)
     collection.commit(write)

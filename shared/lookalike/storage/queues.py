@@ -2,13 +2,22 @@
 
 import time
 from collections.abc import Iterable
+from enum import IntEnum
 from typing import Any
 
 from lookalike.storage.connection import Argument, Command
 from lookalike.storage.database import Database, Transaction
 
 MAX_ATTEMPTS = 3
-_BACKGROUND = 10**12  # added to a place in line, so that uploads go first
+
+
+class Priority(IntEnum):
+    """Seconds added to a place in line."""
+
+    EXPRESS = -3_600  # finite, so that a stream of express work starves nothing
+    USUAL = 0
+    BACKGROUND = 10**12
+
 
 # Leases run on Redis's clock, so the workers' clocks need not agree.
 _NOW = "local clock = redis.call('TIME') local now = clock[1] + clock[2] / 1e6\n"
@@ -47,8 +56,10 @@ class WorkQueue:
         self._leased = f"queue:{name}:leased"
         self._attempts = f"queue:{name}:attempts"
 
-    def add(self, transaction: Transaction, member: str, *, background: bool = False) -> None:
-        transaction.do("ZADD", self._waiting, "NX", time.time() + background * _BACKGROUND, member)
+    def add(
+        self, transaction: Transaction, member: str, priority: Priority = Priority.USUAL
+    ) -> None:
+        transaction.do("ZADD", self._waiting, "NX", time.time() + priority, member)
 
     def finish(self, transaction: Transaction, member: str) -> None:
         transaction.do("ZREM", self._waiting, member)
@@ -98,7 +109,7 @@ class WorkQueue:
 
     def backlog(self) -> int:
         """Waiting work that is not background work."""
-        return int(self._database.call("ZCOUNT", self._waiting, "-inf", _BACKGROUND))
+        return int(self._database.call("ZCOUNT", self._waiting, "-inf", Priority.BACKGROUND.value))
 
     def depth(self) -> int:
         return sum(self._in_both("ZCARD"))

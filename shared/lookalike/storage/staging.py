@@ -15,6 +15,7 @@ from lookalike.storage.collections import DEFAULT, stage_destruction
 from lookalike.storage.database import ORIGIN
 from lookalike.storage.lifecycle import stage_vectors
 from lookalike.storage.objects import Kind, parse_name
+from lookalike.storage.queues import Priority
 from lookalike.storage.snapshot import Field
 
 _RESTORE = "restore"
@@ -142,4 +143,5 @@ def _stage_listing(staged: Staged, write: Write) -> None:
     write.do("HSET", COLLECTIONS, collection.name, listing.model_dump_json())
     collection.count(write, images=len(staged.ready), pending=len(staged.pending), vocabulary=1)
     for row in staged.pending | staged.redo:
-        collection.extraction.add(write, collection.reference(row), background=row in staged.redo)
+        priority = Priority.BACKGROUND if row in staged.redo else Priority.USUAL
+        collection.extraction.add(write, collection.reference(row), priority)

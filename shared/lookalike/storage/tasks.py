@@ -6,11 +6,13 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
+from lookalike.batches import batched
 from lookalike.errors import NotFound
 from lookalike.schemas.tasks import Item, Task, TaskKind, TaskState
 from lookalike.storage.collection import Collection, Write
 from lookalike.storage.database import Database, Transaction
 from lookalike.storage.queues import WorkQueue
+from lookalike.storage.trash import dereference
 
 KEEP_SECONDS = 7 * 24 * 3_600
 _LISTED = 1_000
@@ -104,20 +106,28 @@ class Tasks:
 
     def recent(self, collection: Collection, count: int = _LISTED) -> list[TaskRecord]:
         """Newest first."""
-        ids = self._database.call("LRANGE", collection.key("tasks"), 0, count - 1)
-        return self.find([task_id.decode() for task_id in ids])
+        return self.find(self._listed(collection, count))
 
     def active(self, collection: Collection) -> list[TaskRecord]:
-        queued = collection.extraction.members() if collection.counts().pending else set()
-        return [
-            task
-            for task in self.recent(collection)
-            if any(collection.reference(item.row) in queued for item in task.items)
-            or (task.kind != "upload" and task.state in ("queued", "running"))
-        ]
+        """Newest first. Reads back only as far as the upload of the oldest pending image."""
+        found = [job for job in self.open_jobs() if job.uid == collection.uid]
+        members = collection.extraction.members() if collection.counts().pending else set()
+        queued = {row for uid, row in map(dereference, members) if uid == collection.uid}
+        for ids in batched(self._listed(collection, _LISTED), 20):
+            if not queued:
+                break
+            for task in self.find(ids):
+                if any(item.row in queued for item in task.items):
+                    found.append(task)
+                    queued -= {item.row for item in task.items if not item.duplicate}
+        return sorted(found, key=lambda task: -task.created)
 
     def open_jobs(self) -> list[TaskRecord]:
         return self.find(list(self._jobs.members()))
+
+    def _listed(self, collection: Collection, count: int) -> list[str]:
+        ids = self._database.call("LRANGE", collection.key("tasks"), 0, count - 1)
+        return [task_id.decode() for task_id in ids]
 
 
 def progress(task: TaskRecord, collection: Collection | None) -> Task:
