@@ -3,7 +3,7 @@
 import logging
 from http import HTTPStatus
 
-from flask import Flask, Response
+from flask import Flask, Response, make_response, render_template, request
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
@@ -26,6 +26,11 @@ def problem(status: int, detail: str) -> Response:
     return response
 
 
+def wants_page() -> bool:
+    """True for a person in a browser, who is better served by HTML."""
+    return not request.path.startswith("/api/") and "text/html" in request.headers.get("Accept", "")
+
+
 def install(app: Flask) -> None:
     @app.errorhandler(LookalikeError)
     def expected(error: LookalikeError) -> Response:
@@ -46,6 +51,10 @@ def install(app: Flask) -> None:
 
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Response:
+        if error.code == 404 and wants_page():
+            return make_response(
+                render_template("failure.html", cause="There is no such page."), 404
+            )
         response = problem(error.code or 500, error.description or "")
         response.headers.extend(pair for pair in error.get_headers() if pair[0] == "Allow")
         return response

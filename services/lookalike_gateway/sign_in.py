@@ -1,5 +1,6 @@
 """Sessions for browsers, from the printed link or from a key."""
 
+import re
 import secrets
 
 from flask import Blueprint, Response, make_response, redirect, render_template, request, session
@@ -9,9 +10,11 @@ from lookalike.errors import Unauthorized
 from lookalike.sign_in_link import check_token
 from lookalike_gateway import access
 from lookalike_gateway.context import gateway
-from lookalike_gateway.problems import problem
+from lookalike_gateway.problems import problem, wants_page
 
 blueprint = Blueprint("sign_in", __name__)
+
+_OWN_PAGE = re.compile(r"/\w*(\?.*)?")
 
 
 @blueprint.get("/sign-in")
@@ -40,11 +43,12 @@ def sign_out() -> Redirect:
 
 @blueprint.app_errorhandler(Unauthorized)
 def ask_to_sign_in(error: Unauthorized) -> Response:
-    if request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
+    if not wants_page():
         return problem(error.status, str(error))
     # Static files are closed too, so this page brings its own style.
     nonce, cause = secrets.token_urlsafe(12), error if request.blueprint == "sign_in" else None
-    response = make_response(render_template("sign_in.html", nonce=nonce, cause=cause), 401)
+    page = render_template("sign_in.html", nonce=nonce, cause=cause, wanted=_wanted_page())
+    response = make_response(page, 401)
     response.headers["Content-Security-Policy"] = (
         f"default-src 'none'; style-src 'nonce-{nonce}'; img-src data:; form-action 'self'; "
         "base-uri 'none'; frame-ancestors 'none'"
@@ -54,4 +58,10 @@ def ask_to_sign_in(error: Unauthorized) -> Response:
 
 def _begin_session(credential: str) -> Redirect:
     session["key"], session.permanent = credential, True
-    return redirect("/", 303)
+    return redirect(_wanted_page(), 303)
+
+
+def _wanted_page() -> str:
+    """The page that asked for the sign-in, so that a link to a search still leads there."""
+    wanted = request.args.get("next", "") if request.blueprint == "sign_in" else request.full_path
+    return wanted.removesuffix("?") if _OWN_PAGE.fullmatch(wanted) else "/"

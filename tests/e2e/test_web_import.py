@@ -45,6 +45,18 @@ def test_the_printed_link_signs_in_and_an_empty_collection_says_what_to_do(
     expect(page.get_by_label("Key")).to_be_visible()
 
 
+def test_a_link_leads_to_its_page_after_signing_in(new_page, stack, collection, colours):
+    page = new_page(refusals=[401, 404])
+    page.goto(f"/?c={collection.name}&tag=red")
+    for key in ("mistyped", stack.key):
+        page.get_by_label("Key").fill(key)
+        page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("button", name="Remove the filter red")).to_be_visible()
+
+    page.goto("/nowhere")
+    expect(page.get_by_text("There is no such page.")).to_be_visible()
+
+
 def test_a_folder_gives_the_same_names_and_tags_as_with_the_command(visit, collection, tmp_path):
     readable = {
         "a.jpg": jpeg(1),

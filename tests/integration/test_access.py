@@ -92,6 +92,16 @@ def test_a_session_changes_things_only_from_its_own_pages(stack, collection, hea
     assert browser.post(path, headers=headers).status_code == status
 
 
+@pytest.mark.parametrize(
+    "wanted", ["//elsewhere.example", "/\\elsewhere.example", "https://a.example"]
+)
+def test_signing_in_leads_to_no_other_site(stack, wanted):
+    answer = stack.http_with(None).post(
+        "/sign-in", params={"next": wanted}, data={"key": stack.key}, headers={"Origin": stack.url}
+    )
+    assert answer.headers["Location"] == "/"
+
+
 def test_no_key_is_stored_or_logged(stack):
     issued = stack.client.issue_key("secret")
     Client(stack.url, issued.key).status()
