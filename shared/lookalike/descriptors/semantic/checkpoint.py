@@ -36,7 +36,7 @@ def download() -> Path:
     except Exception as error:  # the hub, its HTTP client and its transfer library share no base
         raise LookalikeError(
             f"Could not download {REPOSITORY} from the model hub: {error} Without a network, "
-            f"put {TENSORS} and {VOCABULARY} in a folder and name it as the weights folder."
+            f"put {TENSORS} and {VOCABULARY} in a folder and name it in LOOKALIKE_WEIGHTS."
         ) from error
     return Path(paths[0]).parent
 
@@ -49,7 +49,7 @@ def verify(folder: Path) -> None:
                 found = hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as error:
             raise LookalikeError(
-                f"Cannot read {folder / name}: {error.strerror}. The weights folder needs "
+                f"Cannot read {folder / name}: {error.strerror}. LOOKALIKE_WEIGHTS needs "
                 f"{TENSORS} and {VOCABULARY} from {REPOSITORY}, revision {REVISION}."
             ) from error
         if found != expected:
