@@ -72,6 +72,14 @@ def test_suggestions_are_settled_by_mouse_and_keyboard_and_undone(visit, collect
     assert verdicts() == (set(), set())
 
 
+def test_the_library_offers_what_would_teach_most(visit, collection, untagged):
+    page = visit(collection)
+    page.get_by_role("button", name="Tag these next").click()
+    expect(page.locator(".tile")).to_have_count(len(untagged))
+    offered = [it.get_attribute("data-id") for it in page.locator(".tile").all()]
+    assert offered == [it.id for it in collection.to_review()]
+
+
 def test_tags_are_added_merged_and_deleted(visit, collection, colours):
     page = visit(collection, "/vocabulary")
     page.get_by_role("button", name="Add tags").click()

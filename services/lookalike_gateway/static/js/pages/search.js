@@ -22,10 +22,11 @@ const except = (values, unwanted) => values.filter((value) => value !== unwanted
 export default async function (page) {
   const search = readSearch(page.params);
   showFilters(page.parts, search);
-  await (search.isSearch ? showResults(page, search) : showAll(page, search));
+  const show = search.isSearch ? showResults : search.teaching ? showTeaching : showAll;
+  await show(page, search);
 }
 
-function showFilters(parts, { isSearch, tags, without, untagged }) {
+function showFilters(parts, { isSearch, tags, without, untagged, teaching }) {
   const filter = (name, values, prefix) => (tag) =>
     chip(h("span.clip", {}, prefix + tag), `Remove the filter ${tag}`, () =>
       go(hrefWith({ [name]: except(values, tag) })),
@@ -38,13 +39,31 @@ function showFilters(parts, { isSearch, tags, without, untagged }) {
 
   // A search takes any number of tags; the plain list takes one.
   const adding = (values, { tag }) => [...new Set([...(isSearch ? values : []), tag.value.trim()])];
-  onSubmit(parts.withTag, (fields) => go(hrefWith({ tag: adding(tags, fields), untagged: null })));
+  onSubmit(parts.withTag, (fields) =>
+    go(hrefWith({ tag: adding(tags, fields), untagged: null, teaching: null })),
+  );
   onSubmit(parts.withoutTag, (fields) => go(hrefWith({ without: adding(without, fields) })));
   for (const form of [parts.withTag, parts.withoutTag]) completeTags(form.elements.tag);
   parts.withoutTag.hidden = !isSearch;
-  parts.untagged.hidden = isSearch;
-  parts.untagged.ariaPressed = untagged;
-  parts.untagged.onclick = () => go(href("/", { untagged: !untagged }));
+  for (const [name, chosen] of Object.entries({ untagged, teaching })) {
+    parts[name].hidden = isSearch;
+    parts[name].ariaPressed = chosen;
+    parts[name].onclick = () => go(href("/", { [name]: !chosen }));
+  }
+}
+
+function showTeaching(page) {
+  const load = async () => ({
+    images: (await api.get("/suggestions/review", { k: 40 })).images,
+    last: true,
+  });
+  feedFor(page, load);
+  say(page.parts.notice, "Tagging these pictures teaches Lookalike most. Reload for the next ones.");
+  const gallery = new Gallery(page, page.parts.results, {
+    empty: () => empty("review", "Nothing is left to teach", "Every image has been looked at."),
+  });
+  selectionBar(page);
+  return gallery.ready;
 }
 
 function showAll(page, { tags: [tag], untagged }) {

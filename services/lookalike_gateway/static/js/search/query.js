@@ -30,6 +30,7 @@ export function readSearch(params) {
     tags: params.getAll("tag"),
     without: params.getAll("without"),
     untagged: params.has("untagged"),
+    teaching: params.has("teaching"),
   };
 }
 
