@@ -56,15 +56,15 @@ def rows_of_step(mirror: Mirror, asked: Step) -> RowList:
 
 
 def review(mirror: Mirror, asked: ReviewSize) -> Images:
-    """Images that nobody has tagged or corrected, with fresh suggestions."""
+    """Images that nobody has described or corrected, with fresh suggestions."""
     spec = mirror.descriptors.choose(mirror.collection, None)
     space, annotator, catalog = mirror.space(spec), mirror.annotator(spec), mirror.catalog
-    unseen = catalog.ready - catalog.examples
-    chance = np.random.default_rng(len(catalog.examples))
+    unseen = catalog.ready - catalog.looked_at.rows
+    chance = np.random.default_rng(len(catalog.looked_at.rows))
     places = chance.choice(len(unseen), min(len(unseen), _REVIEW_POOL), replace=False)
     rows, halves = space.vectors.present(np.array([unseen[at] for at in places.tolist()], np.int64))
     vectors = halves.astype(np.float32)
-    found = [annotator.annotate(vector) for vector in vectors]
+    found = [annotator.annotate(vector, skip=catalog.context) for vector in vectors]
     chosen = {int(rows[at]): found[at] for at in most_instructive(vectors, found, asked.k)}
     images = []
     for row, record in mirror.collection.records(chosen).items():

@@ -47,6 +47,7 @@ def tagging(bench):
         draws = [100 * top_five_f1(bench, collection, corel, tagged, seed) for seed in range(3)]
         spread = f"{np.mean(draws):.1f} ({min(draws):.1f} to {max(draws):.1f})"
         report(f"Corel-5k F1 from {tagged} tagged images, three draws", spread)
+    _under_context(bench, collection, corel)
     report("Corel-5k F1 from all", f"{100 * top_five_f1(bench, collection, corel):.1f}")
     test = [sample for sample in corel if sample.is_test]
     report("the same at default settings", _defaults(collection, test, [it.tags for it in test]))
@@ -61,6 +62,24 @@ def tagging(bench):
 
     for name in ("wang1k", "kth_tips"):
         _coded_classes(bench, name)
+
+
+def _under_context(bench, collection, corel):
+    """450 keyworded images, alone and with tags on all images that say nothing of their content."""
+    test = [sample for sample in corel if sample.is_test]
+    some = {it.id: it.tags for it in [sample for sample in corel if not sample.is_test][::10]}
+    for title, context_of in (
+        ("no other tags", lambda _: set()),
+        ("`archive` on all", lambda _: {"archive"}),
+        ("an album's number on each", lambda it: {it.path.parent.name}),
+    ):
+        teach(bench, collection, {it.id: context_of(it) | some.get(it.id, set()) for it in corel})
+        found = [
+            [pair for pair in answer if pair[0] not in context_of(it) and not pair[0].isdecimal()]
+            for it, answer in zip(test, answers(collection, test), strict=True)
+        ]
+        f1 = image_scores(found, [it.tags for it in test]).f1
+        report(f"micro F1 from 450, with {title}", f"{100 * f1:.1f}")
 
 
 def _coded_classes(bench, name):

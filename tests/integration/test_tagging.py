@@ -33,6 +33,16 @@ def test_a_tag_changes_the_very_next_answer_and_so_does_its_removal(collection, 
     assert not {"red", "Q7"} & set(suggested(collection, query))
 
 
+def test_a_tag_on_every_image_hides_neither_suggestions_nor_review(collection, colours, untagged):
+    query, everything = untagged["red"][0], [it.id for it in collection.export()]
+    before, offered = suggested(collection, query), collection.to_review()
+    collection.edit_many([ImageEdit(id=it, add_tags=["archive"]) for it in everything])
+    after = suggested(collection, query)
+    assert after.pop("archive") > 0.8
+    assert after == before
+    assert [it.id for it in collection.to_review()] == [it.id for it in offered]
+
+
 def test_a_rejection_stays_and_counts_against_similar_images(collection, untagged):
     first, second, third = untagged["red"]
     before = suggested(collection, third)["red"]

@@ -35,6 +35,8 @@ def test_the_catalog_always_says_what_the_records_do(seed):
         if chance.random() < 0.05:
             records.pop(row, None)
             catalog.remove(row)
+        elif chance.random() < 0.05:
+            catalog.set_context(frozenset(map(tag_key, chance.sample(TAGS, 2))))
         else:
             fresh = ImageRecord(id="x", row=row, names=("x",), size=1, added=0, task="t")
             records[row] = changed(records.get(row, fresh), chance)
@@ -46,9 +48,9 @@ def test_the_catalog_always_says_what_the_records_do(seed):
             assert len(keys) == len(set(keys)), "a tag is given, accepted or rejected, and once"
         assert +catalog.taught_counts == Counter(tag_key(tag) for it in ready for tag in it.tags)
         assert set(catalog.mask(catalog.ready).nonzero()[0]) == {it.row for it in ready}
-        assert set(catalog.example_mask.nonzero()[0]) == {
-            it.row for it in ready if it.tags or it.rejected
-        }
+        for found, context in ((catalog.examples, set()), (catalog.looked_at, catalog.context)):
+            expected = {it.row for it in ready if {*map(tag_key, it.tags)} - context or it.rejected}
+            assert set(found.mask.nonzero()[0]) == set(found.rows) == expected
         assert set(catalog.with_tag("Sea")) == {
             row for row, it in records.items() if "sea" in map(tag_key, it.all_tags)
         }

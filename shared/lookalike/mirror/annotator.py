@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lookalike.arrays import Floats
 from lookalike.batches import batched
 from lookalike.errors import Unavailable
-from lookalike.mirror.catalog import Catalog
+from lookalike.mirror.catalog import Catalog, RowSet
 from lookalike.mirror.space import Space
 from lookalike.storage.vectors import Vectors
 from lookalike.tagging import Suggestion, learned
@@ -42,23 +42,32 @@ class _Examples:
     counts: Mapping[str, int]
     background: Floats
     leave_out: Collection[int]
+    among: RowSet
+    hidden: frozenset[str] = frozenset()
 
     @property
     def total(self) -> int:
-        return len(self.catalog.examples)
+        return len(self.among.rows)
+
+    @property
+    def context(self) -> frozenset[str]:
+        return self.catalog.context - self.hidden
+
+    def without_context(self) -> "_Examples":
+        return replace(self, among=self.catalog.looked_at, hidden=self.catalog.context)
 
     def nearest(self, vector: Floats, count: int) -> Neighbours:
         index, catalog = self.space.index, self.catalog
-        found, _ = index.search(vector, count + len(self.leave_out), allowed=catalog.example_mask)
+        found, _ = index.search(vector, count + len(self.leave_out), allowed=self.among.mask)
         rows = found[~np.isin(found, list(self.leave_out))][:count]
         vectors = index.vectors(rows)
         if (deleted := np.isnan(vectors[:, 0])).any():
             rows, vectors = rows[~deleted], vectors[~deleted]
-        return Neighbours(
-            vectors,
-            [catalog.keys_of(row, "taught") for row in rows.tolist()],
-            [catalog.keys_of(row, "rejected") for row in rows.tolist()],
-        )
+        taught = [catalog.keys_of(row, "taught") for row in rows.tolist()]
+        if self.hidden:
+            taught = [[key for key in keys if key not in self.hidden] for keys in taught]
+        rejected = [catalog.keys_of(row, "rejected") for row in rows.tolist()]
+        return Neighbours(vectors, taught, rejected)
 
 
 class _Counts(Mapping[str, int]):
@@ -119,7 +128,14 @@ class Annotator:
         """(key, confidence), best first. The rows in `leave_out` do not serve as examples."""
         if not self._spellings:
             return []
-        examples = _Examples(self._catalog, self._space, self._counts, self._background, leave_out)
+        examples = _Examples(
+            self._catalog,
+            self._space,
+            self._counts,
+            self._background,
+            leave_out,
+            self._catalog.examples,
+        )
         return learned.annotate(vector, examples, self._current_names(), top=top, skip=skip)
 
     def _read_names(self) -> None:

@@ -10,6 +10,7 @@ from pyroaring import BitMap
 
 from lookalike.arrays import Mask, Rows
 from lookalike.records import ImageRecord
+from lookalike.retrieval.growing import with_room
 from lookalike.schemas.base import Value
 from lookalike.tags import tag_key
 
@@ -54,15 +55,35 @@ def _terms(record: ImageRecord) -> Iterator[Term]:
         yield from (("suggested", tag, still_open.get(tag, -1)) for tag, _ in record.suggested)
 
 
+class RowSet:
+    """Rows both as a bitmap, for sets, and as a mask, for an index."""
+
+    def __init__(self) -> None:
+        self.rows = BitMap()
+        self.mask: Mask = np.zeros(0, np.bool_)
+
+    def add(self, row: int) -> None:
+        self.rows.add(row)
+        self.mask = with_room(self.mask, row + 1)
+        self.mask[row] = True
+
+    def discard(self, row: int) -> None:
+        if row in self.rows:
+            self.rows.remove(row)
+            self.mask[row] = False
+
+
 class Catalog:
     """Postings include images that are not ready yet; intersect with `ready` to leave them out."""
 
     def __init__(self) -> None:
         self.ready = BitMap()
         self.tagged = BitMap()
-        self.examples = BitMap()  # ready, with a tag that a person gave or rejected
-        self.example_mask: Mask = np.zeros(0, np.bool_)
+        self.examples = RowSet()  # ready, with a tag that a person gave or rejected
+        self.context: frozenset[str] = frozenset()
+        self.looked_at = RowSet()  # the examples, less those that have only context tags
         self.taught_counts: Counter[str] = Counter()
+        self.taught_scale = 0  # changes when a count doubles or halves
         self.vocabulary_version = 0
         self._postings: dict[Term, Posting] = {}
         self._by_key: defaultdict[str, set[Posting]] = defaultdict(set)
@@ -73,7 +94,6 @@ class Catalog:
         if row >= len(self._by_row):
             extra = row + 1 + row // 4 - len(self._by_row)
             self._by_row += [()] * extra
-            self.example_mask = np.pad(self.example_mask, (0, extra))
         # New postings are made before old ones go, so that an edit keeps the vocabulary as it is.
         postings = tuple(self._postings.get(term) or self._open(term) for term in _terms(record))
         if self._by_row[row] or row in self.ready:
@@ -87,23 +107,34 @@ class Catalog:
             self.ready.add(row)
             if record.tags or record.rejected:
                 self.examples.add(row)
-                self.example_mask[row] = True
-                for key in self.keys_of(row, "taught"):
-                    self.taught_counts[key] += 1
+                taught = self.keys_of(row, "taught")
+                self._count(taught, 1)
+                if record.rejected or not self.context.issuperset(taught):
+                    self.looked_at.add(row)
 
     def remove(self, row: int, keep: tuple[Posting, ...] = ()) -> None:
         if row >= len(self._by_row):
             return
-        if row in self.examples:
-            self.taught_counts.subtract(self.keys_of(row, "taught"))
+        if row in self.examples.rows:
+            self._count(self.keys_of(row, "taught"), -1)
         for posting in self._by_row[row]:
             posting.rows.discard(row)
             if not posting.rows and posting not in keep:
                 self._close(posting)
         self._by_row[row] = ()
-        self.example_mask[row] = False
-        for bitmap in (self.ready, self.tagged, self.examples):
-            bitmap.discard(row)
+        for rows in (self.ready, self.tagged, self.examples, self.looked_at):
+            rows.discard(row)
+
+    def set_context(self, context: frozenset[str]) -> None:
+        if context != self.context:
+            found = self.postings(None, "taught", "rejected")
+            telling = (it for it in found if it.kind == "rejected" or it.key not in context)
+            self.context, self.looked_at.rows = context, union(telling) & self.ready
+            self.looked_at.mask = self.mask(self.looked_at.rows)
+
+    def taught_rows(self) -> dict[str, BitMap]:
+        keys = (key for key, count in self.taught_counts.items() if count)
+        return {key: union(self.postings(key, "taught")) & self.ready for key in keys}
 
     def keys_of(self, row: int, *kinds: Kind) -> list[str]:
         return [posting.key for posting in self._by_row[row] if posting.kind in kinds]
@@ -144,6 +175,12 @@ class Catalog:
         else:
             mask[as_rows(bitmap)] = True
         return mask
+
+    def _count(self, keys: list[str], step: int) -> None:
+        for key in keys:
+            before = self.taught_counts[key]
+            self.taught_counts[key] = before + step
+            self.taught_scale += (before + step).bit_length() - before.bit_length()
 
     def _open(self, term: Term) -> Posting:
         kind, text, _ = term

@@ -5,6 +5,7 @@ from concurrent.futures import Executor, Future, wait
 
 import numpy as np
 
+from lookalike.arrays import Floats, Rows
 from lookalike.batches import batched
 from lookalike.descriptors import Spec
 from lookalike.errors import StillLoading
@@ -14,6 +15,7 @@ from lookalike.mirror.space import Space
 from lookalike.storage import vocabulary
 from lookalike.storage.collection import Collection
 from lookalike.storage.vectors import Refit, Vectors
+from lookalike.tagging.context import ContextFinder
 from lookalike.workers.descriptors import Descriptors
 
 
@@ -38,6 +40,8 @@ class Mirror:
         self._spaces: dict[Spec, Space] = {}
         self._building: dict[Spec, Future[Space]] = {}
         self._annotators: dict[Spec, Annotator] = {}
+        self._context_finder = ContextFinder(self._first_vectors)
+        self._context_version: object = None
 
     def catch_up(self) -> None:
         """Take in every write that was acknowledged before this call."""
@@ -82,6 +86,7 @@ class Mirror:
         return self._spaces[spec]
 
     def annotator(self, spec: Spec) -> Annotator:
+        self._find_context()
         annotator = self._annotators.setdefault(spec, Annotator(self.descriptors))
         version = (self.catalog.vocabulary_version, self.state.get("vocabulary"))
         annotator.refresh(self.catalog, self.space(spec), self.declared, version)
@@ -92,6 +97,21 @@ class Mirror:
 
     def vocabulary(self) -> set[str]:
         return self.catalog.keys_in_use() | self.declared.keys()
+
+    def _find_context(self) -> None:
+        catalog = self.catalog
+        version = (
+            catalog.vocabulary_version,
+            catalog.taught_scale,
+            len(catalog.ready).bit_length(),
+        )
+        if version != self._context_version:
+            catalog.set_context(self._context_finder.find(catalog.taught_rows(), catalog.ready))
+            self._context_version = version
+
+    def _first_vectors(self, rows: Rows) -> Floats:
+        vectors = Vectors(self.collection, self.descriptors.choose(self.collection, None))
+        return vectors.present(rows)[1].astype(np.float32)
 
     def _is_current(self, spec: Spec) -> bool:
         return spec in self._spaces and self._spaces[spec].version >= Refit.of(self.state).version
@@ -111,6 +131,6 @@ class Mirror:
         catalog = Catalog()
         for record in self.collection.scan():
             catalog.put(record)
-        self.catalog, self._annotators = catalog, {}
+        self.catalog, self._annotators, self._context_version = catalog, {}, None
         for space in self._spaces.values():
             space.follow_all(catalog)

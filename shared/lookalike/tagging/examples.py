@@ -1,13 +1,15 @@
 """What the learned annotator needs to know of a collection."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from pyroaring import BitMap
 
 from lookalike.arrays import Floats
+from lookalike.tagging.context import ContextFinder
 
 BACKGROUND_SIZE = 512
 
@@ -43,6 +45,15 @@ class Examples(Protocol):
         """(m, d): a fixed random sample of the collection, tagged or not; m <= BACKGROUND_SIZE."""
         ...
 
+    @property
+    def context(self) -> frozenset[str]:
+        """The tags that do not describe a picture. See `context.py`."""
+        ...
+
+    def without_context(self) -> "Examples":
+        """The examples as they would be if no image had a context tag."""
+        ...
+
 
 class ExamplesInMemory:
     """`Examples` for a whole collection held as arrays. Rows with no tags are background only."""
@@ -53,6 +64,7 @@ class ExamplesInMemory:
         taught: Sequence[Collection[str]],
         rejected: Sequence[Collection[str]] | None = None,
         declared: Collection[str] = (),
+        context: frozenset[str] | None = None,
     ) -> None:
         refused = rejected or [()] * len(taught)
         rows = [row for row, tags in enumerate(taught) if tags or refused[row]]
@@ -60,10 +72,25 @@ class ExamplesInMemory:
         self._half_norms = np.einsum("ij,ij->i", self._vectors, self._vectors) / 2
         self._taught = [taught[row] for row in rows]
         self._rejected = [refused[row] for row in rows]
-        self.counts = dict.fromkeys(declared, 0) | Counter(t for tags in taught for t in tags)
+        members: defaultdict[str, BitMap] = defaultdict(BitMap)
+        for row in rows:
+            for tag in taught[row]:
+                members[tag].add(row)
+        self.counts = dict.fromkeys(declared, 0) | {tag: len(it) for tag, it in members.items()}
         self.total = len(rows)
         sample = np.random.default_rng(0).permutation(len(vectors))[:BACKGROUND_SIZE]
         self.background = vectors[sample]
+        if context is None:
+            context = ContextFinder(vectors.__getitem__).find(members, BitMap(range(len(vectors))))
+        self.context = context
+        self._plain: ExamplesInMemory | None = None
+        if self.context:
+            rest = [[tag for tag in tags if tag not in self.context] for tags in taught]
+            named = [tag for tag in declared if tag not in self.context]
+            self._plain = ExamplesInMemory(vectors, rest, rejected, named, frozenset())
+
+    def without_context(self) -> "ExamplesInMemory":
+        return self._plain or self
 
     def nearest(self, vector: Floats, count: int) -> Neighbours:
         distances = self._half_norms - self._vectors @ vector

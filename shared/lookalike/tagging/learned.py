@@ -39,14 +39,16 @@ def annotate(
 
     Tags in `skip` are never returned. With `top`, fewer come only if the vocabulary runs out.
     """
-    evidence = gather(vector, examples, names, wanted=(top or 0) + len(skip))
-    confidences = calibrator.fitted()(evidence.clues) * evidence.unopposed
-    found = [
-        (tag, confidence)
-        for tag, confidence in zip(evidence.tags, confidences.tolist(), strict=True)
-        if tag not in skip
-    ]
-    found.sort(key=_best_first)
+    context, wanted = examples.context, (top or 0) + len(skip)
+    weighed: dict[str, float] = {}
+    if len(context) < len(examples.counts):
+        # An image with only context tags is as unknown as an untagged one.
+        plain = _weigh(gather(vector, examples.without_context(), names, wanted))
+        weighed |= {tag: confidence for tag, confidence in plain if tag not in context}
+    if context.difference(skip):
+        whole = _weigh(gather(vector, examples, names, wanted))
+        weighed |= {tag: confidence for tag, confidence in whole if tag in context}
+    found = sorted((pair for pair in weighed.items() if pair[0] not in skip), key=_best_first)
     likely = [pair for pair in found if pair[1] >= LIKELY]
     if top is None:
         return [p for p in likely if p[1] >= _LIKELY_BY_NAME or examples.counts.get(p[0])]
@@ -56,7 +58,6 @@ def annotate(
         found[sure:], key=lambda pair: -pair[1] / (examples.counts.get(pair[0], 0) + 2) ** _RARITY
     )
     chosen = sorted((found[:sure] + spare)[:top], key=_best_first)
-    weighed = set(evidence.tags)
     rest = (tag for tag in examples.counts if tag not in weighed and tag not in skip)
     return chosen + [(tag, 0.0) for tag in islice(rest, top - len(chosen))]
 
@@ -77,6 +78,11 @@ def gather(vector: Floats, examples: Examples, names: Names | None, wanted: int 
         )
     clues = np.hstack([around.clues(tags, labels), of_names])
     return Evidence(tags, clues, around.unopposed(tags, labels))
+
+
+def _weigh(evidence: Evidence) -> list[Suggestion]:
+    confidences = calibrator.fitted()(evidence.clues) * evidence.unopposed
+    return list(zip(evidence.tags, confidences.tolist(), strict=True))
 
 
 def _best_first(suggestion: Suggestion) -> tuple[float, str]:

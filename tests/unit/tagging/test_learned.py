@@ -139,6 +139,53 @@ def test_an_image_with_only_a_rejection_says_nothing_of_other_tags(world):
     assert list(expected) == ["cat"]
 
 
+@pytest.mark.parametrize(
+    "context_of",
+    [
+        lambda at: ["archive"],
+        lambda at: ["archive", str(at // 7 % 3)],
+        lambda at: ["box"] * (at > 200),
+    ],
+)
+def test_tags_that_do_not_describe_a_picture_change_no_other_tag(world, context_of):
+    vectors = world.pictures([at % 30 for at in range(400)])
+    taught = [[f"t{at % 30}"] if at < 120 and at % 30 < 10 else [] for at in range(400)]
+    plain = ExamplesInMemory(vectors, taught)
+    filed = ExamplesInMemory(vectors, [tags + context_of(at) for at, tags in enumerate(taught)])
+    assert filed.context == {tag for at in range(400) for tag in context_of(at)}
+    for subject in range(12):
+        query = world.picture(subject)
+        assert annotate(query, filed, None, skip=filed.context) == annotate(query, plain, None)
+
+
+def test_albums_are_context_once_other_tags_lie_on_them(world):
+    albums = [(subject, ["archive", *tags]) for subject, tags in classes(10, 40)]
+    assert world.examples(albums, untagged=0).context == set()
+    for _, tags in albums[::50]:
+        tags.append("anna")
+    assert world.examples(albums, untagged=0).context == {"archive", *(f"t{n}" for n in range(10))}
+
+
+def test_classes_on_top_of_context_are_not_context(world):
+    tagged = [*classes(3, 12), (3, ["rare"]), *((at % 30, []) for at in range(300))]
+    filed = [(subject, [*tags, "archive"]) for subject, tags in tagged]
+    assert world.examples(filed, untagged=0).context == {"archive"}
+
+
+@pytest.mark.parametrize(
+    "tagged",
+    [
+        classes(10, 40),
+        classes(10, 40) + [(10, ["new class"])] * 3,
+        [(at % 30, ["people"] * (at % 7 == 0)) for at in range(400)],
+        classes(1, 380) + [(1, ["defect"])] * 5,
+        [(0, ["horse", "bello"])] * 3 + [(0, ["horse"])] * 27 + [(at, []) for at in range(30)],
+    ],
+)
+def test_a_class_or_a_chosen_tag_stays_evidence_against_other_tags(world, tagged):
+    assert world.examples(tagged, untagged=0).context == set()
+
+
 def test_declared_names_are_suggested_with_no_example_and_meaningless_ones_are_not():
     world = World()
     meanings = {f"t{at}": at for at in range(10)} | {f"code{at}": None for at in range(10)}
