@@ -22,14 +22,21 @@ from lookalike.tagging.examples import ExamplesInMemory
 from lookalike.tagging.names import BLANK_TEXTS, Names, name_text
 from tests.benchmarks.tagging_data import embedder, read_labels, vectors_of
 
-OWNERS = 1_250
+OWNERS = 3_000
 QUERIES = 24
 HIDDEN_UNITS = 32
 # All images, some at random, some for each tag, whole albums, or only a few tags.
 HABITS = {"all": 0.2, "some": 0.22, "each": 0.18, "albums": 0.06, "few": 0.34}
 MEANINGLESS = (  # noqa: SIM905
     "rex,bella,luna,max,mittens,fido,charlie,oscar,john smith,zzkw,bfgq,for mom,to print,"
-    "favorites,best of,client a,keep,review,private,scan,edited,aurora project,dsc,abc"
+    "favorites,best of,client a,keep,review,private,scan,edited,aurora project,dsc,abc,"
+    "milo,toby,molly,lucy,simba,nala,ginger,shadow,smokey,bailey,teddy,ziggy,peanut,biscuit,"
+    "waffles,nugget,pickles,fluffy,snowy,lucky,duke,sparky,misty,bambi,whiskers,hasso,waldi,mieze,"
+    "struppi,flocke,bonito,chiquita,linda,minou,filou,caramel,fufi,micio,pochi,tama,sharik,murka,"
+    "grandpa,nonna,opa,aunt mary,uncle bob,emma,noah,sofia,hans,pierre,yuki,priya,ahmed,olga,"
+    "the millers,our place,the old house,home,work,school,trip,holiday,urlaub,vacances,misc shots,"
+    "inbox,final,draft,approved,selects,portfolio,for sale,sold,blog,website,calendar,wallpaper,"
+    "project phoenix,atlas,orion,nimbus,acme,lot b,shelf c,series a,kx,tmp,wip,important,nice,wow"
 ).split(",")
 
 
@@ -150,6 +157,24 @@ def photographer(rng, corpus, embed):
     return Owner(examples, names, queries, truths)
 
 
+def beginner(rng, corpus, embed):
+    """Someone who has just given a few pictures the first names: a pet's, a place's, a project's."""
+    folders = rng.permutation(np.unique(corpus.folders))[: between(rng, 4, 50)]
+    scope = rng.permutation(np.flatnonzero(np.isin(corpus.folders, folders)))
+    asked, rows = scope[:QUERIES], scope[QUERIES:][: between(rng, 30, len(scope))]
+    held = corpus.folders[rows].tolist()
+    quotas = {folder: between(rng, 1, 5) for folder in held[: between(rng, 1, 3)]}
+    spelt = {folder: name_text(rng.choice(MEANINGLESS)) for folder in quotas}
+    taught = []
+    for folder in held:
+        quotas[folder] = quotas.get(folder, 0) - 1
+        taught.append([folder] if quotas[folder] >= 0 else [])
+    vectors = corpus.vectors["semantic"]
+    examples = ExamplesInMemory(vectors[rows], taught)
+    names = Names(list(spelt), embed(list(spelt.values())), examples.background, embed(BLANK_TEXTS))
+    return Owner(examples, names, vectors[asked], [[it] for it in corpus.folders[asked].tolist()])
+
+
 def sorter(rng):
     """Someone with a few well-separated kinds of picture: logos, forms, swatches of colour."""
     width, kinds, size = between(rng, 8, 128), between(rng, 2, 16), between(rng, 1, 300)
@@ -168,7 +193,8 @@ def observe(corpus, embed, owners=OWNERS):
     clues, right = [], []
     for seed in range(owners):
         rng = np.random.default_rng(seed)
-        owner = sorter(rng) if rng.random() < 0.12 else photographer(rng, corpus, embed)
+        kind = rng.choice([photographer, beginner, sorter], p=[0.62, 0.3, 0.08])
+        owner = sorter(rng) if kind is sorter else kind(rng, corpus, embed)
         for query, truth in zip(owner.queries, owner.truth, strict=False):
             evidence = learned.gather(query, owner.examples, owner.names)
             clues.append(evidence.clues)
