@@ -65,6 +65,7 @@ def evaluate(
     dataset = read_dataset(folder, labels, captions)
     if sample:
         dataset = dataset.sample(sample)
+    say(dataset.summary(), err=True)
     asked = {name: SPECS[name].reads_text for name in names or settings.descriptors}
     usable = usable_descriptors(dataset, asked)
     output.mkdir(parents=True, exist_ok=True)

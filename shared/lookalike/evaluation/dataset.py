@@ -13,7 +13,8 @@ from lookalike.files.labels import Label, match_labels
 from lookalike.files.sheets import read_rows
 from lookalike.tags import tag_key
 
-_SPLIT_FOLDERS = {"train", "training", "val", "valid", "validation", "test"}
+_TEST_FOLDERS = {"test", "testing"}
+_SPLIT_FOLDERS = {"train", "training", "val", "valid", "validation", *_TEST_FOLDERS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,15 @@ class Dataset:
     items: list[Item]  # each has a tag or a caption
     unlabelled: int = 0
     problems: list[str] = field(default_factory=list)
+
+    def summary(self) -> str:
+        """What was understood of the folder, for a person to check."""
+        tags = sorted({tag for item in self.items for tag in item.tags})
+        listed = f" ({', '.join(tags[:5])}{', ...' * (len(tags) > 5)})" if tags else ""
+        return (
+            f"{len(self.items)} images, {sum(item.is_test for item in self.items)} of them for "
+            f"testing; {len(tags)} tags{listed}; {self.unlabelled} left out as unlabelled"
+        )
 
     def sample(self, count: int) -> "Dataset":
         rows = random.Random(0).sample(range(len(self.items)), min(count, len(self.items)))
@@ -70,7 +80,7 @@ def _by_sheet(folder: Path, sheet: Path, problems: list[str]) -> dict[LocalImage
     return {
         LocalImage(image.path, image.name): Item(
             image.path,
-            [tag_key(tag) for tag in image.tags],
+            [tag_key(tag) for tag in (*image.tags, *image.keywords)],
             [str(image.attributes["caption"])] if "caption" in image.attributes else (),
             tag_key(str(image.attributes.get("split"))) == "test",
         )
@@ -79,17 +89,27 @@ def _by_sheet(folder: Path, sheet: Path, problems: list[str]) -> dict[LocalImage
 
 
 def _by_subfolder(images: Sequence[LocalImage]) -> dict[LocalImage, Item]:
-    """The class is the first folder of the path, after any `images/` and `train/` or `test/`."""
-    folders = [[tag_key(part) for part in image.name.split("/")[:-1]] for image in images]
-    if {parts[0] for parts in folders if parts} == {"images"}:
-        folders = [parts[1:] for parts in folders]
-    is_split = {parts[0] for parts in folders if parts} <= _SPLIT_FOLDERS
+    """The class is the first folder in which the paths differ, after any `train/` or `test/`."""
+    folders = _unwrapped([[tag_key(part) for part in it.name.split("/")[:-1]] for it in images])
+    splits = [parts[0] if parts and parts[0] in _SPLIT_FOLDERS else None for parts in folders]
+    if len({*splits} - {None}) > 1:  # one alone may be a class, such as `train` beside `bus`
+        inside = [parts[1:] if split else [] for parts, split in zip(folders, splits, strict=True)]
+        folders = _unwrapped(inside)
+    else:
+        splits = [None] * len(images)
+    if len(classes := {parts[0] for parts in folders if parts}) == 1:
+        raise BadInput(f"The subfolders make one class, {classes.pop()!r}. It takes two or more.")
     return {
-        image: Item(image.path, parts[1:2], is_test=parts[:1] == ["test"])
-        if is_split
-        else Item(image.path, parts[:1])
-        for image, parts in zip(images, folders, strict=True)
+        image: Item(image.path, parts[:1], is_test=split in _TEST_FOLDERS)
+        for image, parts, split in zip(images, folders, splits, strict=True)
     }
+
+
+def _unwrapped(folders: list[list[str]]) -> list[list[str]]:
+    """Without the leading folders that all paths share, such as `images/`."""
+    while len({parts[0] for parts in folders if parts}) == 1 and max(map(len, folders)) > 1:
+        folders = [parts[1:] for parts in folders]
+    return folders
 
 
 def _captions(

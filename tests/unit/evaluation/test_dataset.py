@@ -17,7 +17,7 @@ def facts(dataset):
     return {item.path.name: (list(item.tags), item.is_test) for item in dataset.items}
 
 
-@pytest.mark.parametrize("under", ["", "images/"])
+@pytest.mark.parametrize("under", ["", "images/", "pets/images/"])
 def test_the_first_subfolder_is_the_class(tmp_path, under):
     names = "Cat/a.jpg", "Cat/2019/b.jpg", "dog/c.jpg", "loose.jpg"
     dataset = read_dataset(make(tmp_path, *(under + name for name in names)))
@@ -26,9 +26,17 @@ def test_the_first_subfolder_is_the_class(tmp_path, under):
     assert dataset.unlabelled == 1
 
 
-def test_train_and_test_folders_are_a_split_and_no_classes(tmp_path):
-    dataset = read_dataset(make(tmp_path, "train/cat/a.jpg", "test/cat/b.jpg"))
-    assert facts(dataset) == {"a.jpg": (["cat"], False), "b.jpg": (["cat"], True)}
+@pytest.mark.parametrize("layout", ["{}", "{}/images", "{}ing", "pets/{}"])
+def test_train_and_test_folders_are_a_split_and_no_classes(tmp_path, layout):
+    train, test, other = map(layout.format, ("train", "test", "unlabeled"))
+    names = f"{train}/cat/a.jpg", f"{test}/dog/b.jpg", f"{other}/c.jpg"
+    dataset = read_dataset(make(tmp_path, *names))
+    assert facts(dataset) == {"a.jpg": (["cat"], False), "b.jpg": (["dog"], True)}
+
+
+def test_a_train_may_be_a_class(tmp_path):
+    dataset = read_dataset(make(tmp_path, "train/a.jpg", "bus/b.jpg"))
+    assert facts(dataset) == {"a.jpg": (["train"], False), "b.jpg": (["bus"], False)}
 
 
 def test_a_sheet_beside_the_images_gives_tags_and_the_split(tmp_path):
@@ -48,6 +56,7 @@ def test_an_image_may_have_several_captions(tmp_path):
     ("names", "sheets", "cause"),
     [
         ([], {}, "no images"),
+        (["cat/a.jpg", "cat/b.jpg"], {}, "one class, 'cat'"),
         (["a.jpg"], {}, "needs a labels.csv, a captions.csv or a subfolder"),
         (["a.jpg"], {"labels": "file,tags\nb.jpg,cat"}, "labels.csv gives no tag"),
         (["a.jpg"], {"captions": "file,text\na.jpg,cat"}, "should be: file,caption"),
