@@ -7,15 +7,15 @@ from itertools import combinations
 import numpy as np
 
 from lookalike.descriptors import Spec
-from lookalike.errors import BadInput
+from lookalike.errors import BadInput, Conflict
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.mirror.space import Space
 from lookalike.retrieval.duplicates import Facts, find_duplicates
 from lookalike.schemas.duplicates import GroupKind
 from lookalike.storage.collection import Collection
-from lookalike.storage.duplicates import Findings, Place
+from lookalike.storage.duplicates import Findings, Place, StoredGroup
 from lookalike.storage.signatures import signatures
-from lookalike.storage.vectors import Vectors
+from lookalike.storage.vectors import Vectors, lacks_vectors
 from lookalike_clusterer.job import Job
 
 
@@ -44,7 +44,7 @@ def find(job: Job, against: str) -> None:
             for row, stored in signatures(held, [row for at, row in places if at == side]).items()
         }
 
-    groups: defaultdict[GroupKind, list[list[Place]]] = defaultdict(list)
+    groups: defaultdict[GroupKind, list[StoredGroup]] = defaultdict(list)
     for group in find_duplicates(
         images,
         neighbours,
@@ -55,7 +55,8 @@ def find(job: Job, against: str) -> None:
         signatures=signatures_of,
         across=across,
     ):
-        groups[group.kind].append(list(group.members))
+        parts = [key for key, match in group.matches.items() if match.relation != "same"]
+        groups[group.kind].append(StoredGroup(members=list(group.members), parts=parts))
     Findings(collection, other).replace(groups)
 
 
@@ -63,7 +64,16 @@ def _common_descriptor(job: Job, other: Collection) -> Spec:
     common = [spec for spec in job.descriptors.of(job.collection) if spec.name in other.descriptors]
     if not common:
         raise BadInput(f"{job.collection.name!r} and {other.name!r} share no descriptor.")
-    return max(common, key=lambda spec: spec.width)  # the widest tells most pictures apart
+    # One that is still being extracted would find nothing, and say that there is nothing.
+    is_busy = job.store.extraction.depth() > 0
+    complete = [
+        spec
+        for spec in common
+        if not (is_busy and any(lacks_vectors(it, [spec.name]) for it in (job.collection, other)))
+    ]
+    if not complete:
+        raise Conflict(f"The {common[0].name} vectors are still being extracted. Try again later.")
+    return max(complete, key=lambda spec: spec.width)  # the widest tells most pictures apart
 
 
 def _read(sides: dict[bool, Collection]) -> tuple[dict[Place, Facts], set[tuple[Place, Place]]]:
@@ -71,7 +81,9 @@ def _read(sides: dict[bool, Collection]) -> tuple[dict[Place, Facts], set[tuple[
     for side, collection in sides.items():
         for record in collection.scan():
             if record.ready:
-                facts[side, record.row] = Facts(record.width, record.height, record.size)
+                facts[side, record.row] = Facts(
+                    record.width, record.height, record.size, record.media_type
+                )
                 for mark in record.distinct_marks:
                     marked[mark].append((side, record.row))
     return facts, {pair for places in marked.values() for pair in combinations(places, 2)}

@@ -44,8 +44,11 @@ def _standing(group: StoredGroup, records: dict[Place, ImageRecord], across: boo
     """The members that are left, with none that was marked as distinct from an earlier one."""
     places: list[Place] = []
     marks: set[str] = set()
-    for place in group.members:
-        if place in records and marks.isdisjoint(records[place].distinct_marks):
+    left = [place for place in group.members if place in records]
+    # Two crops of a deleted picture may have nothing in common.
+    keeper = next((place for place in left if place not in group.parts), None)
+    for place in dict.fromkeys([keeper, *left] if keeper else []):
+        if marks.isdisjoint(records[place].distinct_marks):
             places.append(place)
             marks.update(records[place].distinct_marks)
     return places if len({side for side, _ in places} if across else places) > 1 else []

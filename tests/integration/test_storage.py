@@ -13,7 +13,7 @@ from lookalike.schemas.service import Worker
 from lookalike.storage import Store, lifecycle, objects, vocabulary
 from lookalike.storage import collection as stored_collection
 from lookalike.storage.database import FORMAT, Transaction
-from lookalike.storage.duplicates import Findings
+from lookalike.storage.duplicates import Findings, StoredGroup
 from lookalike.storage.queues import Priority
 from lookalike.storage.tasks import KEEP_SECONDS
 from lookalike.storage.trash import Trash
@@ -162,7 +162,7 @@ def test_what_was_derived_for_vanished_tags_and_collections_is_dropped(bench):
     other = bench.store.collections.create("other", bench.offered)
     own, across = (Findings(bench.collection, it) for it in (bench.collection, other))
     for findings in (own, across):
-        findings.replace({"copies": [[(False, 1), (True, 1)]]})
+        findings.replace({"copies": [StoredGroup(members=[(False, 1), (True, 1)])]})
     bench.store.collections.delete(other, bench.offered)
 
     schedule.tidy(bench.store)

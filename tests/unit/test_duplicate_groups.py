@@ -190,3 +190,15 @@ def test_across_collections_only_leaks_are_reported():
 def test_an_image_that_is_gone_is_left_out():
     pictures = {"large": photo("coffee"), "gone": None, "small": photo("coffee", 200)}
     assert summary(find(pictures)) == [("copies", "large", {"small"})]
+
+
+@pytest.mark.parametrize(
+    ("better", "worse"),
+    [
+        (Facts(384, 256, 40_000), Facts(400, 267, 7_000)),
+        (Facts(384, 256, 40_000, "image/jpeg"), Facts(384, 256, 90_000, "image/gif")),
+        (Facts(4_000, 3_000, 1_000_000), Facts(2_000, 1_500, 6_000_000, "image/png")),
+    ],
+)
+def test_the_better_file_ranks_first(better, worse):
+    assert better.rank < worse.rank

@@ -28,6 +28,7 @@ _CLOSE_LIKENESS = 0.35
 _FRAMED_AREA = 0.55  # a picture pasted into more than about twice its area is part of a collage
 _MAX_KEEPERS = 5  # tried for one group
 _DETOURS = 8  # images that a group may look past, beyond one for each member
+_AMPLE_BYTES_A_PIXEL = 0.3  # as in a good JPEG
 _CACHED = 512  # fingerprints
 
 
@@ -38,6 +39,14 @@ class Facts:
     width: int
     height: int
     bytes: int
+    media_type: str = ""
+
+    @property
+    def rank(self) -> tuple[float, int]:
+        """Lower is better: more pixels, discounted if they are starved of bytes or of colours."""
+        pixels = max(self.width * self.height, 1)
+        worth = pixels * min(self.bytes / pixels, _AMPLE_BYTES_A_PIXEL) ** 0.25
+        return -worth / (2 if self.media_type == "image/gif" else 1), -self.bytes
 
 
 @dataclass(frozen=True)
@@ -113,9 +122,8 @@ def find_duplicates(
         one, other = cached_load(first), cached_load(second)
         return judge(one, other, relative_distance) if one and other else Verdict(None)
 
-    def rank(key: Key) -> tuple[int, int]:
-        known = cached_facts(key)
-        return -known.width * known.height, -known.bytes
+    def rank(key: Key) -> tuple[float, int]:
+        return cached_facts(key).rank
 
     linker = _Linker(neighbours, signatures, compare)
     for finished, _ in enumerate(linker.visit(images), 1):
@@ -226,7 +234,7 @@ class _Grouper(Generic[Key]):
         links: Iterable[tuple[Key, Key]],
         distinct_pairs: Iterable[tuple[Key, Key]],
         compare: Callable[[Key, Key], Verdict],
-        rank: Callable[[Key], tuple[int, int]],
+        rank: Callable[[Key], tuple[float, int]],
     ) -> None:
         self._kind = kind
         self._links = _both_ways(links)

@@ -19,8 +19,9 @@ _TIME_FIELD = "duplicates:"
 
 
 class StoredGroup(BaseModel):
-    number: int  # rises from run to run, so that dropping a group cannot hit a later run's
+    number: int = 0  # rises from run to run, so that dropping a group cannot hit a later run's
     members: list[Place]  # the keeper first
+    parts: list[Place] = []  # copies that are framed otherwise, and so cannot stand in for it
 
 
 def forget_findings(collection: Collection, living: Callable[[], set[str]]) -> None:
@@ -45,13 +46,13 @@ class Findings:
     collection: Collection
     other: Collection
 
-    def replace(self, groups: Mapping[GroupKind, Sequence[list[Place]]]) -> None:
+    def replace(self, groups: Mapping[GroupKind, Sequence[StoredGroup]]) -> None:
         first = time.time_ns()
         commands: list[Command] = []
         for kind in KINDS:
             commands.append(("ZREMRANGEBYLEX", self._key, *self._span(kind)))
-            for number, members in enumerate(groups.get(kind, ()), first):
-                stored = StoredGroup(number=number, members=members).model_dump_json()
+            for number, group in enumerate(groups.get(kind, ()), first):
+                stored = group.model_copy(update={"number": number}).model_dump_json()
                 commands.append(("ZADD", self._key, 0, f"{self._prefix(kind, number)}{stored}"))
         state = self.collection.key("state")
         self.collection.write(*commands, ("HSET", state, self._time_field, int(time.time())))

@@ -19,8 +19,8 @@ const isOwn = (image) => image.collection === collection.name;
 export function groupCard({ kind, images }, { against, signal, settled }) {
   const card = h("section.card.group");
   const [suggested] = images;
-  // Similar images are different photos, so none of them is marked for deletion unasked.
-  const kept = new Set(kind === "copies" ? [suggested] : images);
+  // Similar images are different photos, and only the owner knows which side of a leak must go.
+  const kept = new Set(kind === "copies" && !against ? [suggested] : images);
   const shown = () => images.slice(0, SHOWN);
   const doomed = () => shown().filter((image) => !kept.has(image));
   const deleteButton = h("button.primary", { onclick: deleteTheRest });
@@ -51,7 +51,10 @@ export function groupCard({ kind, images }, { against, signal, settled }) {
         against,
       );
     }
-    const text = `This cannot be undone.${heir ? ` Tags, names and attributes pass to ${heir.name}.` : ""}`;
+    const from = [...new Set(gone.map((image) => `“${image.collection}”`))].join(" and ");
+    const text = heir
+      ? `This cannot be undone. Tags, names and attributes pass to ${heir.name}.`
+      : `This cannot be undone. They leave ${from}, and their tags and attributes are lost.`;
     const title = `Delete ${count(gone.length, "image")}?`;
     if (await ask({ title, text, action: "Delete", danger: true, act })) without(gone);
   }
