@@ -31,7 +31,10 @@ def create(name: str, descriptors: str | None) -> None:
 @click.argument("name")
 @click.argument("descriptors")
 def set_descriptors(name: str, descriptors: str) -> None:
-    """Change a collection's descriptors. New ones are extracted in the background."""
+    """Change a collection's descriptors. New ones are extracted in the background.
+
+    DESCRIPTORS is the whole list, separated by commas. One that is left out loses its vectors.
+    """
     connect(name).set_descriptors(_names(descriptors))
 
 
@@ -52,6 +55,7 @@ def recluster(collection: str | None, k: int | None, as_json: bool) -> None:
     refits = []
     for name in [collection] if collection else [it.name for it in client().collections()]:
         common.wait(connect(name).recluster(k), f"Refitting {name}")
+        connect(name).images(k=1)  # fails at once if there is no searcher to wait for
         found = client(patience=120).collection(name).clusters(k=1)  # once a searcher has them
         refits.append({"collection": name, "version": found.version, "clusters": found.total})
     lines = (["{collection}: {clusters} clusters, version {version}".format(**it)] for it in refits)

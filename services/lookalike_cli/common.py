@@ -1,7 +1,9 @@
 """The options and helpers that commands share."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -33,6 +35,13 @@ def connect(collection: str) -> "Collection":
 def wait(task_id: str, title: str) -> None:
     with progress_bar(title) as advance:
         client().wait(task_id, lambda task: advance(task.finished, task.total))
+
+
+def image_id(typed: str) -> str:
+    """An id as it is, and for a file the id of its bytes."""
+    from lookalike.files.folders import digest
+
+    return (not re.fullmatch("[0-9a-f]{64}", typed) and digest(Path(typed))) or typed
 
 
 def pairs(_: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[list[str]]:

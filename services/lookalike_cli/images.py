@@ -28,7 +28,7 @@ def add(paths: tuple[Path, ...], collection: str, as_json: bool, **options: Any)
             raise NotFound(f"{error} `lookalike collections create` makes one.") from error
     for failure in report.failed:
         say(f"Failed: {failure.name}: {failure.error}", err=True)
-    for problem in report.problems:
+    for problem in (*report.problems, *report.notes):
         say(problem, err=True)
     summary = (
         f"{report.added} added, {report.duplicates} already there, {len(report.failed)} failed"
@@ -57,7 +57,7 @@ def images(collection: str, as_json: bool, **page: Any) -> None:
 
 
 @click.command()
-@click.argument("image_id")
+@click.argument("image_id", metavar="IMAGE", type=common.image_id)
 @collection_option
 @click.option("--add", "add_tags", multiple=True, help="Add a tag, or accept a suggestion.")
 @click.option("--remove", "remove_tags", multiple=True, help="Remove a tag.")
@@ -69,7 +69,7 @@ def images(collection: str, as_json: bool, **page: Any) -> None:
 def edit(
     image_id: str, collection: str, as_json: bool, attributes: list[list[str]], **changes: Any
 ) -> None:
-    """Change an image's tags and attributes, and show it."""
+    """Change an image's tags and attributes, and show it. IMAGE is its id, or its file."""
     image = connect(collection).edit(image_id, set_attributes=dict(attributes), **given(**changes))
     rows = [("names", image.names), ("tags", image.tags), ("rejected", image.rejected_tags)]
     rows += [(name, [str(value)]) for name, value in image.attributes.items()]
@@ -77,10 +77,10 @@ def edit(
 
 
 @click.command()
-@click.argument("ids", nargs=-1, required=True)
+@click.argument("ids", metavar="IMAGE...", nargs=-1, required=True, type=common.image_id)
 @collection_option
 def delete(ids: tuple[str, ...], collection: str) -> None:
-    """Delete images by id."""
+    """Delete images from Lookalike. IMAGE is an id, or a file, which stays on disk."""
     deleted = connect(collection).delete(*ids)
     if deleted < len(set(ids)):
         raise click.ClickException(f"{deleted} deleted; the other ids are not in {collection!r}.")
@@ -88,17 +88,17 @@ def delete(ids: tuple[str, ...], collection: str) -> None:
 
 
 @click.command()
-@click.argument("target", type=click.Path(path_type=Path, allow_dash=True), default="-")
+@click.argument("typed", metavar="[TARGET]", type=click.Path(allow_dash=True), default="-")
 @collection_option
 @click.option(
     "--format",
     "form",
     type=click.Choice(["csv", "jsonl", "xmp"]),
-    help="Default: xmp for a folder, jsonl for a .jsonl file, otherwise csv.",
+    help="Default: xmp for a folder, else by the ending; csv on standard output.",
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
 @click.option("--force", is_flag=True, help="Replace TARGET if it is a file that exists.")
-def export(target: Path, collection: str, form: str | None, as_json: bool, force: bool) -> None:
+def export(typed: str, collection: str, form: str | None, as_json: bool, force: bool) -> None:
     """Write the tags to a CSV or JSON Lines file, or as XMP sidecars in a folder.
 
     For sidecars, TARGET is the folder that the images were added from.
@@ -109,15 +109,18 @@ def export(target: Path, collection: str, form: str | None, as_json: bool, force
 
     from lookalike.files import export as writers
 
-    records = connect(collection).export()
-    form = form or ("jsonl" if as_json or target.suffix == ".jsonl" else None)
-    if form == "xmp" or (form is None and target.is_dir()):
+    records, target = connect(collection).export(), Path(typed)
+    form = form or ("jsonl" if as_json else _format_of(typed))
+    if form == "xmp":
         if str(target) == "-":
             raise click.UsageError("Name the folder that the sidecars go into.")
         report = writers.write_sidecars(records, target)
         for problem in report.problems:
             say(problem, err=True)
-        say(f"{report.written} written, {report.unchanged} unchanged, {report.untagged} untagged")
+        say(
+            f"{report.written} written, {report.unchanged} unchanged, {report.untagged} untagged, "
+            f"{report.elsewhere} not in this folder"
+        )
         raise SystemExit(1 if report.problems else 0)
     if str(target) != "-" and target.exists() and not force:
         raise click.ClickException(f"{target} exists. Choose another name, or add --force.")
@@ -129,3 +132,14 @@ def export(target: Path, collection: str, form: str | None, as_json: bool, force
         draft.seek(0)
         with click.open_file(target, "wb") as file:
             shutil.copyfileobj(draft, file)
+
+
+def _format_of(typed: str) -> str:
+    if Path(typed).is_dir():
+        return "xmp"
+    if typed.endswith("/"):
+        raise click.UsageError(f"There is no folder {typed}. With --format xmp it is made.")
+    ending = "csv" if typed == "-" else Path(typed).suffix[1:].lower()
+    if ending not in ("csv", "jsonl"):
+        raise click.UsageError(f"{typed} is no folder, .csv or .jsonl. To go on, give --format.")
+    return ending

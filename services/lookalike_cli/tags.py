@@ -30,6 +30,8 @@ def declare(names: tuple[str, ...], file: Path | None, collection: str) -> None:
     except UnicodeDecodeError as error:
         raise click.ClickException(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
     declared = [name for name in (*names, *lines) if name.strip()]
+    if not declared:
+        raise click.UsageError("Name the tags, or give a --file that has some.")
     common.wait(connect(collection).declare_tags(declared), "Reading names")
     say(f"{len(declared)} declared")
 

@@ -1,6 +1,5 @@
 """The pages of the web app: one shell that scripts fill from the API, and a plain upload form."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +48,11 @@ def shell(page: str = "") -> str:
 @blueprint.post("/import")
 def upload() -> Response:
     collection, files = _collection(), uploads.received_files()
-    typed = re.split("[,;]", request.form.get("tags", ""))
+    typed = request.form.get("tags", "")
     try:
-        entry = ManifestEntry(tags=[tag for tag in typed if tag.strip()])
+        entry = ManifestEntry(
+            tags=[tag for tag in typed.split(";" if ";" in typed else ",") if tag.strip()]
+        )
     except ValidationError as error:
         raise BadInput(explain(error)) from error
     task_id = uploads.accept(collection, files, [entry] * len(files))

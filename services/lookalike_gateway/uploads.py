@@ -30,6 +30,11 @@ def received_files() -> list[FileStorage]:
     return files
 
 
+def refuse_other_parts(*known: str) -> None:
+    for name in sorted({*request.form, *request.files} - {*known}):
+        raise BadInput(f"There is no part {name[:80]!r}. This request takes: {', '.join(known)}.")
+
+
 def part_of(file: FileStorage) -> Part:
     return cast(Part, file.stream)
 
@@ -57,7 +62,12 @@ def _upload(file: FileStorage, entry: ManifestEntry) -> lifecycle.Upload | TaskI
     part, name = part_of(file), entry.name or file.filename or "unnamed"
     try:
         limits.check_file_size(part.size)
-        edit = Edit(add_names=[name], add_tags=entry.tags, set_attributes=entry.attributes)
+        edit = Edit(
+            add_names=[name],
+            add_tags=entry.tags,
+            add_keywords=entry.keywords,
+            set_attributes=entry.attributes,
+        )
     except TooLarge as error:
         return TaskItem(name=name, error=str(error))
     except ValidationError as error:

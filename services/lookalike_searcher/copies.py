@@ -11,7 +11,7 @@ from lookalike.batches import batched
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.records import ImageRecord
 from lookalike.retrieval import copies
-from lookalike.retrieval.duplicates import judge
+from lookalike.retrieval.duplicates import Facts, judge
 from lookalike.retrieval.paging import Hit
 from lookalike.schemas.search import Copy
 from lookalike.storage.collection import Collection
@@ -21,9 +21,16 @@ _CONTENDERS = 5  # for being the original
 
 
 def verify(
-    collection: Collection, picture: Image, hits: Iterator[Hit], fingerprints: Fingerprints
+    collection: Collection,
+    picture: Image,
+    itself: int | None,
+    hits: Iterator[Hit],
+    fingerprints: Fingerprints,
 ) -> tuple[list[Hit], dict[int, Copy]]:
-    """Check one shortlist, and the next for as long as most of the last were copies."""
+    """Check one shortlist, and the next for as long as most of the last were copies.
+
+    `itself` is the row of a stored query, which is no result but may well be the original.
+    """
     distances = dict(islice(hits, copies.POOL))
     pool = signatures(collection, list(distances))
     rows, load = list(pool), partial(fingerprints.get, collection.uid)
@@ -34,7 +41,8 @@ def verify(
         if 2 * len(found) < copies.SHORTLIST:
             break
     records = collection.records(matches)
-    original = _original(list(records.values()), load)
+    contenders = records | collection.records([itself] if itself and records else [])
+    original = _original(list(contenders.values()), load)
     found_copies = {
         row: Copy(**asdict(matches[row]), likely_original=row == original) for row in records
     }
@@ -45,8 +53,8 @@ def verify(
 def _original(
     records: list[ImageRecord], load: Callable[[int], copies.Fingerprint | None]
 ) -> int | None:
-    """The largest, unless it was cut or altered from another of the largest few."""
-    records.sort(key=lambda record: (-record.width * record.height, -record.size))
+    """The best file, unless it was cut or altered from another of the best few."""
+    records.sort(key=lambda it: Facts(it.width, it.height, it.size, it.media_type).rank)
     best = None
     for record in records[:_CONTENDERS]:
         fingerprint = load(record.row)

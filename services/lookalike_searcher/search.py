@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
@@ -30,14 +31,20 @@ def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Finger
         hits = _ranking(mirror.catalog, space, query, target)
         copies: dict[int, Copy] = {}
         if query.copies and target.picture:
-            verified, copies = verify(mirror.collection, target.picture, hits, prints)
+            itself = None if upload or query.crop else target.named_rows[0]
+            verified, copies = verify(mirror.collection, target.picture, itself, hits, prints)
             hits = iter(verified)
-        distances = dict(page(hits, query.offset, query.k))
+        leading = list(islice(hits, query.offset + query.k))
+        distances = dict(page(iter(leading), query.offset, query.k))
         records = mirror.collection.records(distances)
         unindexed = len(mirror.catalog.ready) - len(space.index)
         if len(records) == query.k or not _overtaken_by_deletion(mirror):
             break
+    first_page = records
+    if query.offset and query.annotate:  # annotations are the same on every page
+        first_page = mirror.collection.records(row for row, _ in page(iter(leading), 0, query.k))
     return Results(
+        descriptor=spec.name,
         results=[
             Result(
                 **record.public_fields(),
@@ -46,7 +53,7 @@ def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Finger
             )
             for row, record in records.items()
         ],
-        annotations=_annotations(mirror, spec, query, target, list(records.values())),
+        annotations=_annotations(mirror, spec, query, target, list(first_page.values())),
         unindexed=unindexed,
     )
 
@@ -107,6 +114,10 @@ def _annotations(
     if wanted.method == "adaptive-threshold":
         retrieved = [[tag_key(tag) for tag in record.tags] for record in results]
         found = adaptive_threshold.annotate(retrieved, top=wanted.top, skip=skip)
+        if spare := wanted.top and wanted.top - len(found):
+            found += [
+                (key, 0.0) for key in sorted(mirror.vocabulary() - skip - {*dict(found)})[:spare]
+            ]
     else:
         appearance, leave_out = target.appearance, target.named_rows
         if appearance is None:  # words have no look, so the best picture of them stands in

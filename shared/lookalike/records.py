@@ -25,6 +25,7 @@ class ImageRecord(BaseModel, frozen=True):
     tags: tuple[str, ...] = ()  # given by a person; the only ones that teach
     bulk: tuple[tuple[str, str], ...] = ()  # (tag, the bulk step that accepted it)
     rejected: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()  # keys of tags that it has lost, for no sidecar to bring back
     suggested: tuple[tuple[str, int], ...] = ()  # (tag, confidence in percent), best first
     attributes: tuple[tuple[str, Value], ...] = ()
     distinct_marks: tuple[str, ...] = ()  # images that share a mark are not duplicates
@@ -57,18 +58,21 @@ class ImageRecord(BaseModel, frozen=True):
 
     def edited(self, edit: Edit) -> Self:
         """Removals come before additions, and a rejection wins over an addition."""
-        tags = distinct([*without(self.tags, edit.remove_tags), *edit.add_tags])
+        keywords = without(edit.add_keywords, [*self.removed, *self.rejected, *self.all_tags])
+        tags = distinct([*without([*self.tags, *keywords], edit.remove_tags), *edit.add_tags])
         rejected = without(self.rejected, [*edit.unreject_tags, *edit.add_tags])
         decided = {*map(tag_key, (*edit.add_tags, *edit.remove_tags, *edit.reject_tags))}
-        kept = {key: value for key, value in self.attributes if key not in edit.remove_attributes}
-        attributes = kept | edit.set_attributes
+        kept = dict(self.attributes)
+        respelt = [name for name in edit.set_attributes if name not in kept]
+        names = without(kept, [*edit.remove_attributes, *respelt])
+        attributes = {name: kept[name] for name in names} | edit.set_attributes
         if len(tags) > max(limits.MAX_TAGS_PER_IMAGE, len(self.tags)):
             raise BadInput(f"An image can have at most {limits.MAX_TAGS_PER_IMAGE} tags.")
         if len(attributes) > limits.MAX_ATTRIBUTES_PER_IMAGE:
             raise BadInput(
                 f"An image can have at most {limits.MAX_ATTRIBUTES_PER_IMAGE} attributes."
             )
-        return self.but(
+        return self._retagged(
             names=list(dict.fromkeys([*self.names, *edit.add_names])),
             tags=without(tags, edit.reject_tags),
             bulk=[(tag, step) for tag, step in self.bulk if tag_key(tag) not in decided],
@@ -90,7 +94,7 @@ class ImageRecord(BaseModel, frozen=True):
         owned = {*map(tag_key, tags)}
         bulk = [pair for pair in rename(self.bulk) if tag_key(pair[0]) not in owned]
         rejected = [tag for tag, _ in rename((tag, None) for tag in self.rejected)]
-        return self.but(
+        return self._retagged(
             tags=tags,
             bulk=bulk,
             rejected=without(rejected, [*tags, *dict(bulk)]),
@@ -106,7 +110,14 @@ class ImageRecord(BaseModel, frozen=True):
         return self.but(bulk=[*self.bulk, *accepted])
 
     def undone(self, step: str) -> Self:
-        return self.but(bulk=[pair for pair in self.bulk if pair[1] != step])
+        return self._retagged(bulk=[pair for pair in self.bulk if pair[1] != step])
+
+    def _retagged(self, **fields: Any) -> Self:
+        new = self.but(**fields)
+        lost = without(
+            [*self.removed, *map(tag_key, self.all_tags)], [*new.all_tags, *new.rejected]
+        )
+        return new.but(removed=distinct(lost)[-limits.MAX_TAGS_PER_IMAGE :])
 
     def public_fields(self) -> Mapping[str, Any]:
         return {

@@ -82,6 +82,26 @@ def test_sidecars_go_out_and_come_in_again(stack, collection, folder):
     assert contents(copy) == contents(collection)
 
 
+def test_adding_a_folder_again_undoes_no_correction(stack, collection, folder):
+    collection.add(folder, tags=["wrong", "tpyo", "unwanted", "kept"])
+    run(stack, collection, "export", folder)
+    collection.rename_tags(["tpyo"], "typo")
+    collection.delete_tags(["unwanted"])
+    run(stack, collection, "edit", folder / "sea/a.jpg", "--reject", "wrong")
+    before = list(collection.export())
+    assert collection.add(folder, tags=["wrong"]).duplicates == 3
+    assert list(collection.export()) == before
+    collection.add(folder, tags=["unwanted"])
+    assert collection.images(tag="unwanted").total == 3
+
+
+@pytest.mark.parametrize("target", ["tags.xlsx", "tags.json", "mistyped/"])
+def test_an_export_does_not_guess_its_format(stack, collection, tmp_path, target):
+    done = run(stack, collection, "export", f"{tmp_path}/{target}", check=False)
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "--format" in done.stderr
+
+
 def test_the_listing_commands_print_json(stack, collection, colours):
     def printed(*arguments):
         return json.loads(run(stack, collection, *arguments, "--json").stdout)

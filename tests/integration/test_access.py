@@ -64,6 +64,15 @@ def test_a_key_for_one_collection_sees_no_other(stack, collection):
             forbidden()
 
 
+def test_a_key_ends_with_its_collection(stack):
+    first = stack.client.create_collection("short-lived", ["haar"])
+    client = Client(stack.url, stack.client.issue_key("limited", collection=first.name).key)
+    first.drop()
+    stack.client.create_collection(first.name, ["haar"])
+    with pytest.raises(Unauthorized):
+        client.collection(first.name).info()
+
+
 def test_a_revoked_key_and_its_session_stop_working(stack):
     issued = stack.client.issue_key("for a while")
     browser = stack.http_with(None)

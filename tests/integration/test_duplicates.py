@@ -3,6 +3,9 @@ from PIL import Image
 from skimage import data
 
 from lookalike.schemas.images import ManifestEntry
+from lookalike.storage import lifecycle
+from lookalike.storage.duplicates import Findings
+from lookalike_clusterer.runner import JobRunner
 from tests.support.pictures import encoded
 
 
@@ -54,3 +57,35 @@ def test_a_leak_between_two_collections_is_found(stack, collection, photos):
         (collection.name, "coffee"),
         (collection.name, "coffee small"),
     }
+
+
+def test_crops_are_not_copies_of_each_other_once_their_original_is_gone(stack, collection, photos):
+    coffee = Image.fromarray(data.coffee())
+    halves = [encoded(coffee.crop((left, 0, left + 300, 400))) for left in (0, 300)]
+    stack.upload(collection, halves, [ManifestEntry(name="left"), ManifestEntry(name="right")])
+    stack.client.wait(collection.find_duplicates())
+    assert copies(collection)["coffee"] == {"coffee small", "left", "right"}
+    collection.delete(photos["coffee"])
+    assert copies(collection)["coffee small"] == {"left", "right"}
+    collection.delete(photos["coffee small"])
+    assert set(copies(collection)) == {"cat"}
+
+
+def test_a_stored_query_may_be_the_original_itself(collection, photos):
+    def originals(name):
+        found = collection.search(like=[photos[name]], copies=True).results
+        return {it.name: it.match.likely_original for it in found}
+
+    assert originals("coffee") == {"coffee small": False}
+    assert originals("coffee small") == {"coffee": True}
+
+
+def test_a_descriptor_that_is_being_extracted_is_not_used(bench):
+    coffee = Image.fromarray(data.coffee())
+    collection = bench.store.collections.create("growing", ["haar"])
+    records = bench.add([encoded(coffee), encoded(coffee.reduce(2))], collection=collection)
+    collection = bench.store.collections.set_descriptors(collection, ["haar", "classic"])
+    lifecycle.extract_again(collection, [record.row for record in records])
+    bench.store.tasks.submit(collection, "duplicates", against=collection.uid)
+    JobRunner(bench.store, bench.descriptors).run(bench.store.jobs.claim(1))
+    assert Findings(collection, collection).count("copies") == 1

@@ -234,3 +234,47 @@ def test_two_extractors_and_two_searchers_answer_as_one_of_each(
         for number, image in enumerate(images):  # whichever searcher answers has seen the write
             other.edit(image.id, add_tags=["new"])
             assert other.images(tag="new").total == number + 1
+
+
+def test_annotations_are_the_same_on_every_page(collection, colours):
+    query = {"like": colours["red"][:1], "k": 3, "annotate": {"method": "adaptive-threshold"}}
+    query["annotate"]["top"] = 3
+    first, later = (collection.search(**query, offset=offset).annotations for offset in (0, 15))
+    assert first == later
+    assert [it.tag for it in first] == ["red", "blue", "green"]
+
+
+def test_attributes_match_as_a_spreadsheet_spells_them(collection, colours):
+    one, other = colours["red"][:2]
+    collection.edit(one, set_attributes={"stock": "TRUE", "price": "9.90", "Year": "1970"})
+    collection.edit(other, set_attributes={"stock": False, "price": "9.09", "year": 1970})
+
+    def found(**query):
+        return {it.id for it in collection.search(like=colours["blue"][:1], k=50, **query).results}
+
+    assert found(where={"Stock": True}) == found(where={"price": 9.9}) == {one}
+    assert found(where={"price": "9.9"}) == set()
+    assert found(where={"YEAR": 1970}) == {one, other}
+    assert len(found(group_by="yEar") & {one, other}) == 1
+    assert collection.edit(one, set_attributes={"year": 1}).attributes.keys() == {
+        "stock",
+        "price",
+        "year",
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "sent", "cause"),
+    [
+        ("search", {"files": {"image": jpeg(1)}, "data": {"k": "1"}}, "no part 'k'"),
+        ("search", {"content": jpeg(1)}, "as multipart/form-data"),
+        ("search", {"json": {"like": ["abc"]}}, "like.0: An image's id is 64 hexadecimal"),
+        ("search", {"json": {"where": {"a": None}}}, "where.a: Input should be a valid string or"),
+        ("images", {"files": {"files": jpeg(1)}, "data": {"tags": "sea"}}, "no part 'tags'"),
+        ("images", {"files": {"files": jpeg(1)}, "data": {"manifest": "{}"}}, "The manifest"),
+    ],
+)
+def test_a_request_that_would_be_misread_names_the_cause(stack, collection, path, sent, cause):
+    answer = stack.http.post(f"/api/v1/collections/{collection.name}/{path}", **sent)
+    assert answer.status_code == 422
+    assert cause in answer.json()["detail"]

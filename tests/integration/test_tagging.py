@@ -1,6 +1,7 @@
 import unicodedata
 
 import pytest
+from pydantic import ValidationError
 
 from lookalike.errors import NotFound
 from lookalike.schemas.images import ImageEdit
@@ -117,3 +118,20 @@ def test_tags_are_renamed_merged_and_deleted_everywhere(stack, collection, colou
     assert collection.suggestions().total == 3
     with pytest.raises(NotFound, match="no tag 'cool'"):
         collection.rename_tags(["cool"], "warm")
+
+
+def test_the_client_never_splits_a_string_into_letters(collection, tmp_path):
+    for call in (
+        lambda: collection.add(tmp_path, tags="beach"),
+        lambda: collection.declare_tags("dog"),
+        lambda: collection.delete_tags("dog"),
+        lambda: collection.rename_tags("dog", "cat"),
+    ):
+        with pytest.raises(ValidationError):
+            call()
+
+
+def test_a_mistyped_tag_is_not_accepted_in_silence(collection, colours):
+    assert collection.accept_suggestions(0.5, "red").images == 0
+    with pytest.raises(NotFound, match="no tag 'rde'"):
+        collection.accept_suggestions(0.5, "rde")

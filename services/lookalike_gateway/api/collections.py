@@ -45,7 +45,8 @@ def get_collection(collection: Collection) -> CollectionInfo:
 def set_descriptors(collection: Collection, body: CollectionChange) -> CollectionInfo:
     """Change a collection's descriptors
 
-    New ones are extracted from the originals in the background. The first is the default.
+    New ones are extracted from the originals in the background. One that is left out loses its
+    vectors. The first is the default.
     """
     caller().require_all_collections()
     descriptors = _offered(body.descriptors, also=collection.descriptors)
@@ -58,9 +59,10 @@ def set_descriptors(collection: Collection, body: CollectionChange) -> Collectio
 def delete_collection(collection: Collection) -> None:
     """Delete a collection and all its images
 
-    Deleting `default` leaves an empty one.
+    Keys that are limited to it are revoked. Deleting `default` leaves an empty one.
     """
     caller().require_all_collections()
+    store().keys.revoke_for(collection.name)
     store().collections.delete(collection, gateway().settings.descriptors)
 
 

@@ -5,11 +5,12 @@ from typing import Annotated
 from urllib.parse import quote
 
 from flask import Response
+from pydantic import ValidationError
 
 from lookalike import imaging
-from lookalike.errors import Conflict
+from lookalike.errors import BadInput, Conflict
 from lookalike.records import ImageRecord
-from lookalike.schemas.base import Changed
+from lookalike.schemas.base import Changed, explain
 from lookalike.schemas.images import (
     Browse,
     Edit,
@@ -43,7 +44,13 @@ def upload(collection: Collection) -> Accepted:
     Once this answers 202, the files are stored and will be extracted whatever fails.
     """
     files, manifest = uploads.received_files(), uploads.json_field("manifest")
-    entries = Manifest.model_validate_json(manifest).root if manifest else None
+    uploads.refuse_other_parts("files", "manifest")
+    try:
+        entries = Manifest.model_validate_json(manifest).root if manifest else None
+    except ValidationError as error:
+        raise BadInput(
+            f"The manifest, a list with an entry for each file: {explain(error)}"
+        ) from error
     plain = [ManifestEntry()] * len(files)
     return Accepted(
         task_id=uploads.accept(collection, files, plain if entries is None else entries)

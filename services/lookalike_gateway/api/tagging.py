@@ -87,6 +87,8 @@ def accept_in_bulk(collection: Collection, body: BulkAccept) -> BulkStep:
     step, least = new_step(), least_percent(body.min_confidence)
     key = tag_key(body.tag) if body.tag else None
     rows = _rows("rows-suggested", collection, body)
+    if body.tag and not rows:
+        _rows_mentioning(collection, [body.tag])
     return bulk_step(
         step, len(collection.update(rows, lambda it: it.accepted_in_bulk(step, key, least)))
     )
@@ -111,15 +113,19 @@ def undo_bulk_step(collection: Collection, step: str) -> Changed:
 
 
 def _rename(collection: Collection, tags: list[str], to: str | None) -> Changed:
-    keys = frozenset(map(tag_key, tags))
-    rows = _rows("rows-mentioning", collection, TagList(tags=tags))
-    declared = vocabulary.declared(collection).keys()
-    if not rows and not keys & declared:
-        raise NotFound(f"The collection {collection.name!r} has no tag {tags[0]!r}.")
+    keys, rows = frozenset(map(tag_key, tags)), _rows_mentioning(collection, tags)
     changed = collection.update(rows, lambda record: record.renamed(keys, to))
-    if keys & declared:
+    if keys & vocabulary.declared(collection).keys():
         vocabulary.redeclare(collection, remove=tags, add=[to] if to else [])
     return Changed(images=len(changed))
+
+
+def _rows_mentioning(collection: Collection, tags: list[str]) -> list[int]:
+    """Raises if the collection knows none of the tags."""
+    rows = _rows("rows-mentioning", collection, TagList(tags=tags))
+    if not rows and vocabulary.declared(collection).keys().isdisjoint(map(tag_key, tags)):
+        raise NotFound(f"The collection {collection.name!r} has no tag {tags[0]!r}.")
+    return rows
 
 
 def _rows(question: Question, collection: Collection, body: BaseModel) -> list[int]:

@@ -12,7 +12,8 @@ from typing import Protocol, TextIO
 
 from lookalike.errors import BadInput
 from lookalike.files import cells, xmp
-from lookalike.files.folders import problem
+from lookalike.files.folders import digest, problem
+from lookalike.files.formats import IMAGE_EXTENSIONS
 from lookalike.files.sidecars import SidecarIndex, read_packet
 from lookalike.tags import tag_key
 
@@ -38,6 +39,7 @@ class SidecarReport:
     written: int = 0
     unchanged: int = 0
     untagged: int = 0
+    elsewhere: int = 0  # not in this folder
     problems: list[str] = field(default_factory=list)
 
 
@@ -59,10 +61,12 @@ def write_jsonl(records: Iterable[Record], stream: TextIO) -> None:
 
 
 def write_sidecars(records: Iterable[Record], folder: Path) -> SidecarReport:
-    """Add each image's tags to `folder/NAME.xmp`. What cannot be done safely is reported."""
-    report = SidecarReport()
-    root = folder.resolve()
-    index = SidecarIndex()
+    """Add each image's tags to `folder/NAME.xmp`. What cannot be done safely is reported.
+
+    In a folder with images, a sidecar is written only beside the very file that it is for.
+    """
+    report, root, index = SidecarReport(), folder.resolve(), SidecarIndex()
+    beside_images = any(path.suffix.lower() in IMAGE_EXTENSIONS for path in root.rglob("*"))
     owners: dict[Path, str] = {}
     for record in records:
         tags = xmp.usable(record.tags)
@@ -71,15 +75,26 @@ def write_sidecars(records: Iterable[Record], folder: Path) -> SidecarReport:
                 report.untagged += 1
                 continue
             try:
-                target = _sidecar_for(name, root, index)
-                if owners.setdefault(target, record.id) != record.id:
+                target, image = _sidecar_for(name, root, index), root / name
+                if beside_images and not image.exists():
+                    report.elsewhere += 1
+                    continue
+                packet = _with_tags(target, tags)
+                if packet and image.exists() and digest(image) != record.id:
+                    raise BadInput("the file of that name is another image, or has been changed")
+                if not image.exists() and owners.setdefault(target, record.id) != record.id:
                     raise BadInput("another image has the same name, and the sidecar has its tags")
-                changed = _add_tags(target, tags)
+                if packet:
+                    _replace(target, packet)
             except (OSError, BadInput) as error:
                 report.problems.append(problem(Path(f"{name}.xmp"), error))
             else:
-                report.written += changed
-                report.unchanged += not changed
+                report.written += bool(packet)
+                report.unchanged += not packet
+    if report.elsewhere and not (report.written or report.unchanged):
+        report.problems.append(
+            "No tagged image is there. Name the folder that they were added from."
+        )
     return report
 
 
@@ -100,22 +115,25 @@ def _sidecar_for(name: str, root: Path, index: SidecarIndex) -> Path:
     return target
 
 
-def _add_tags(target: Path, tags: list[str]) -> bool:
-    exists = target.exists()
-    before = read_packet(target) if exists else xmp.EMPTY_PACKET
+def _with_tags(target: Path, tags: list[str]) -> bytes | None:
+    """None if the sidecar has them all."""
+    before = read_packet(target) if target.exists() else xmp.EMPTY_PACKET
     after = xmp.add_keywords(before, tags)
-    if after == before:
-        return False
+    return None if after == before else after
+
+
+def _replace(target: Path, packet: bytes) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
-            file.write(after)
-            if exists:  # the owner's own work must be on disk before it replaces the only copy
+            file.write(packet)
+            if (
+                target.exists()
+            ):  # the owner's own work must be on disk before it replaces the only copy
                 shutil.copymode(target, draft)
                 file.flush()
                 os.fsync(file.fileno())
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-    return True

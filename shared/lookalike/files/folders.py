@@ -1,6 +1,7 @@
 """Finding the images under the paths that a user names."""
 
 import errno
+import hashlib
 import os
 import re
 from collections import Counter, deque
@@ -19,6 +20,7 @@ _SYSTEM_FOLDER = re.compile(
 # A .thm file is a JPEG by content, but it is a camera's thumbnail of the video beside it.
 _SIDECAR = re.compile(r"\.(xmp|aae|thm|pp3|dop)")
 _VIDEO = re.compile(r"\.(mp4|m4v|mov|avi|mkv|webm|wmv|mpe?g|m2?ts|3gp|lrv)")
+_NEARBY = 3  # steps below the folder that holds all the paths given
 _OTHER_IMAGE = re.compile(r"\.(ps[db]|xcf|svg|eps|jp2|j2k|ico|tga|exr|hdr|p[bgpn]m|pcx|dcm|x3f)")
 
 
@@ -44,12 +46,29 @@ def problem(path: Path, cause: Exception) -> str:
     return f"{as_text(path)}: {getattr(cause, 'strerror', None) or cause}"
 
 
+def digest(path: Path) -> str | None:
+    """The id that the file would have; None if it cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
 def find_images(paths: Sequence[Path]) -> Found:
     """The images in the order of `paths`, and within a folder in the order of their names."""
     walk = _Walk()
-    for path in paths:
-        walk.add(path)
+    for path, steps in zip(paths, _steps_from_common_folder(paths), strict=True):
+        walk.add(path, "".join(f"{as_text(step)}/" for step in steps))
     return walk.found
+
+
+def _steps_from_common_folder(paths: Sequence[Path]) -> list[tuple[str, ...]]:
+    """So that `photos/*` gives the names of `photos`. Paths far apart keep their last part."""
+    whole = [Path(os.path.normpath(path.absolute())) for path in paths]
+    common = os.path.commonpath(whole) if whole else ""
+    steps = [path.relative_to(common).parts for path in whole]
+    return steps if all(len(it) <= _NEARBY for it in steps) else [it[-1:] for it in steps]
 
 
 class _Walk:
@@ -58,15 +77,17 @@ class _Walk:
         self._folders_seen: set[Path] = set()
         self._files_seen: set[str] = set()
 
-    def add(self, path: Path) -> None:
+    def add(self, path: Path, prefix: str) -> None:
         try:
             if path.is_dir():
-                self.found.images += sorted(self._images_under(path), key=lambda image: image.name)
+                self.found.images += sorted(
+                    self._images_under(path, prefix), key=lambda image: image.name
+                )
             elif not path.is_file():
                 path.stat()
                 self.found.problems.append(f"{as_text(path)}: not a regular file or a folder")
             elif self._is_new(path.parent.resolve(), path.name):
-                self.found.images.append(LocalImage(path, as_text(path.name)))
+                self.found.images.append(LocalImage(path, prefix[:-1] or as_text(path.name)))
         except OSError as error:
             self.found.problems.append(problem(path, error))
 
@@ -75,10 +96,10 @@ class _Walk:
         self._files_seen.add(f"{real_folder}/{name}")
         return len(self._files_seen) > count
 
-    def _images_under(self, root: Path) -> list[LocalImage]:
+    def _images_under(self, root: Path, root_prefix: str) -> list[LocalImage]:
         images = []
         # Links wait at the back, so that a folder is named by its own path where it has one.
-        waiting = deque([(root, "")])
+        waiting = deque([(root, root_prefix)])
         while waiting:
             folder, prefix = waiting.popleft()
             real_folder = folder.resolve()

@@ -12,14 +12,15 @@ from lookalike.files.labels import Attributes, Label, Matched, match_labels, rea
 from lookalike.files.sidecars import SidecarIndex, read_sidecar
 from lookalike.files.xmp import usable
 from lookalike.limits import MAX_TAGS_PER_IMAGE
-from lookalike.tags import distinct
+from lookalike.tags import distinct, without
 
 
 @dataclass(frozen=True, slots=True)
 class GatheredImage:
     path: Path
     name: str
-    tags: list[str]
+    tags: list[str]  # from the sheet and the folder's name
+    keywords: list[str]  # from sidecars
     attributes: Attributes
 
 
@@ -29,6 +30,7 @@ class Gathered:
     passed_over: Counter[str]
     problems: list[str]
     unmatched: list[Label]
+    notes: list[str]
 
 
 def gather(
@@ -47,18 +49,24 @@ def gather(
     for image in found.images:
         label = matched.labels.get(image)
         tags = list(label.tags) if label else []
+        keywords = []
         for sidecar in sidecars.sidecars_of(image.path):
             try:
-                tags += read_sidecar(sidecar)
+                keywords += read_sidecar(sidecar)
             except BadInput as error:
                 problems.append(str(error))
         if tags_from_folder:
             folder = Path(os.path.normpath(image.path.absolute())).parent
             tags += usable([as_text(folder.name)])
         tags = distinct(tags)
-        if len(tags) > MAX_TAGS_PER_IMAGE:
+        keywords = without(distinct(keywords), tags)
+        if len(tags) + len(keywords) > MAX_TAGS_PER_IMAGE:
             problems.append(f"{image.name}: only the first {MAX_TAGS_PER_IMAGE:,} tags are used")
-            del tags[MAX_TAGS_PER_IMAGE:]
+            del tags[MAX_TAGS_PER_IMAGE:], keywords[MAX_TAGS_PER_IMAGE - len(tags) :]
         attributes = dict(label.attributes) if label else {}
-        images.append(GatheredImage(image.path, image.name, tags, attributes))
-    return Gathered(images, found.passed_over, list(dict.fromkeys(problems)), matched.unmatched)
+        images.append(GatheredImage(image.path, image.name, tags, keywords, attributes))
+    notes = []
+    if rows and not any(row.tags for row in rows):
+        notes.append("The labels hold no tags, only attributes. Tags go in a column named 'tags'.")
+    problems = list(dict.fromkeys(problems))
+    return Gathered(images, found.passed_over, problems, matched.unmatched, notes)

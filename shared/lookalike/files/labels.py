@@ -1,11 +1,12 @@
 """Label sheets: the tags and attributes that a CSV or JSON Lines file gives to image files."""
 
-import hashlib
+import ast
 import json
 import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -13,10 +14,10 @@ from pathlib import Path
 from lookalike import limits
 from lookalike.errors import BadInput
 from lookalike.files import cells
-from lookalike.files.folders import LocalImage, as_text, problem
+from lookalike.files.folders import LocalImage, as_text, digest, problem
 from lookalike.files.locator import Locator
-from lookalike.files.sheets import Row, read_rows
-from lookalike.tags import distinct
+from lookalike.files.sheets import Row, column_names, read_rows
+from lookalike.tags import distinct, tag_key
 
 Attributes = dict[str, str | int | float | bool]
 
@@ -77,11 +78,17 @@ def match_labels(
     matched = Matched()
     locator = Locator(images, sheet_path)
     rows_for_name = Counter(label.file for label in labels)
-    digest = cache(_digest)
+    id_of = cache(digest)
     for label in labels:
         candidates = locator.locate(label.file)
-        if label.id and (len(candidates) > 1 or rows_for_name[label.file] > 1):
-            candidates = [image for image in candidates if digest(image) == label.id]
+        if label.id:
+            named, candidates = candidates, [it for it in candidates if id_of(it.path) == label.id]
+            if len(named) == rows_for_name[label.file] == 1 and not candidates:
+                matched.problems.append(
+                    f"{as_text(sheet_path)}: line {label.line}: {as_text(named[0].path)} is not "
+                    "the file that was exported, so the row was not used; remove its id to use it"
+                )
+                continue
         elif len(candidates) > 1:
             first, second = (as_text(image.path) for image in candidates[:2])
             matched.problems.append(
@@ -100,14 +107,6 @@ def match_labels(
     return matched
 
 
-def _digest(image: LocalImage) -> str | None:
-    try:
-        with image.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None  # the file fails, with its cause, when it is read for its pixels
-
-
 def _from_sheet(text: str) -> list[Label]:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -123,7 +122,9 @@ def _from_row(row: Row) -> Label:
     file = values.pop(cells.FILE, "")
     if not image_id:  # typed by a person; an export spells each name exactly
         file = file.strip().replace("\\", "/")
-    tags = cells.split_tags(cells.unguard(values.pop(cells.TAGS, "")))
+    cell = cells.unguard(values.pop(cells.TAGS, ""))
+    listed = None if image_id else _printed_list(cell)
+    tags = cells.split_tags(cell) if listed is None else listed
     attributes: Attributes = {key: text.strip() for key, text in values.items() if text.strip()}
     packed = values.get(cells.ATTRIBUTES, "").strip()
     if re.match(r'\{\s*["}]', packed):
@@ -134,15 +135,29 @@ def _from_row(row: Row) -> Label:
     return Label(cells.unguard(file), distinct(tags), attributes, row.line, image_id)
 
 
+def _printed_list(cell: str) -> list[str] | None:
+    """The tags of `['cat', 'dog']`, as a data frame saves a list."""
+    if re.fullmatch(r"""\s*\[(\s*['"].*)?\]\s*""", cell, re.S):
+        with suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+            items = ast.literal_eval(cell.strip())
+            if all(isinstance(item, str) for item in items):
+                return [item.strip() for item in items if item.strip()]
+    return None
+
+
 def _refuse_lists_with_other_separators(rows: list[Row]) -> None:
-    """`Paris, France` is one tag, but is ambiguous if its parts recur and no cell has a `;`."""
+    """`Paris, France` is one tag, unless no cell has a `;` and commas seem to do its work."""
     typed = {row.cells.get(cells.TAGS, ""): row.line for row in rows if cells.ID not in row.cells}
+    typed = {cell: line for cell, line in typed.items() if cell and _printed_list(cell) is None}
     if any(";" in cell for cell in typed):
         return
     for separator in ",|":
-        parts = Counter(part.strip() for cell in typed for part in set(cell.split(separator)))
-        for cell, line in typed.items():
-            if separator in cell and any(parts[part.strip()] > 1 for part in cell.split(separator)):
+        split = {cell: {*map(tag_key, cell.split(separator))} for cell in typed}
+        uses = Counter(part for parts in split.values() for part in parts)
+        lists = {cell: line for cell, line in typed.items() if separator in cell}
+        are_usual = len(lists) > max(1, len(typed) / 2)
+        for cell, line in lists.items():
+            if are_usual or any(uses[part] > 1 for part in split[cell]):
                 raise BadInput(
                     f"line {line}: is {cell[:60]!r} one tag or several? "
                     "Put ';' between tags, or after this one to keep it whole"
@@ -156,13 +171,19 @@ def _from_json_lines(text: str) -> Iterator[Label]:
         record = _parse_json(source, line)
         if not isinstance(record, dict):
             raise BadInput(f"line {line}: not a JSON object; JSON Lines has one on each line")
-        names = record.get("names") or [record.get("name") or record.get("file")]
+        others = {}
+        if "names" not in record:  # not an export, so its keys are a sheet's columns
+            record = dict(zip(column_names(list(record)), record.values(), strict=True))
+            own = (cells.FILE if cells.FILE in record else "name", cells.TAGS, cells.ATTRIBUTES)
+            flat = (pair for pair in record.items() if not isinstance(pair[1], list | dict))
+            others = {key: value for key, value in flat if key not in own}
+        names = record.get("names") or [record.get("file") or record.get("name")]
         tags = record.get("tags") or []
         if isinstance(tags, str):
             tags = cells.split_tags(tags)
         tags = distinct(tag.strip() for tag in _texts(tags, "tags", line) if tag.strip())
-        attributes = _attributes(record.get("attributes") or {}, line)
-        image_id = str(record.get("id")) if "names" in record or "name" in record else ""
+        attributes = _attributes(record.get("attributes") or {}, line) | _attributes(others, line)
+        image_id = str(record.get("id")) if "names" in record else ""
         image_id = image_id if re.fullmatch("[0-9a-f]{64}", image_id) else ""
         for name in _texts(names, "name", line):
             yield Label(name, list(tags), dict(attributes), line, image_id)

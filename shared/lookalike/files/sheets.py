@@ -16,7 +16,7 @@ _LINES_ABOVE_HEADER = 50
 # The first of these that a sheet has is the column. Any others stay attributes.
 _SPELLINGS = {
     FILE: ("file", "sourcefile", "path", "filepath", "imagepath", "filename", "files", "image"),
-    TAGS: ("tags", "tag", "keywords", "labels", "label"),
+    TAGS: ("tags", "tag", "keywords", "keyword", "labels", "label", "classes", "class", "subject"),
 }
 
 
@@ -48,7 +48,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), start=1):
         for separator in _SEPARATORS:
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            columns = _columns(cells)
+            columns = column_names(cells)
             if FILE in columns:
                 # A title or a note may hold the word "file" too; the header is more like one.
                 likeness = (TAGS in columns, sum(map(bool, columns)) > 1, -number, len(columns))
@@ -62,19 +62,21 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     return number, separator, columns
 
 
-def _columns(cells: list[str]) -> list[str]:
+def column_names(cells: list[str]) -> list[str]:
+    """In lower case, with one name for the spellings of the file's and the tags' columns."""
     names = [cell.lstrip("\ufeff").strip().lower() for cell in cells]
     squeezed = [re.sub(r"[\s_#-]", "", name) for name in names]
     for column, spellings in _SPELLINGS.items():
         if spelling := next((each for each in spellings if each in squeezed), None):
             names[squeezed.index(spelling)] = column
-    return names
+    numbered = (re.fullmatch(r"(tag|keyword|label)\d+", name) for name in squeezed)
+    return [TAGS if is_tags else name for name, is_tags in zip(names, numbered, strict=True)]
 
 
 def _repeats(cells: list[str], columns: list[str]) -> bool:
     """Whether the row is the header again, as in two sheets joined into one."""
     at = columns.index(FILE)
-    return at < len(cells) and "." not in cells[at] and _columns(cells) == columns
+    return at < len(cells) and "." not in cells[at] and column_names(cells) == columns
 
 
 def _check_quotes(lines: list[str], separator: str, line: int) -> None:

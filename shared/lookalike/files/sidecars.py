@@ -1,6 +1,5 @@
 """The XMP sidecars of an image: `a.jpg.xmp` and `a.xmp`."""
 
-import os
 from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
@@ -9,24 +8,9 @@ from lookalike.errors import BadInput
 from lookalike.files import xmp
 from lookalike.files.folders import problem
 from lookalike.limits import MAX_JSON_BYTES
-from lookalike.tags import distinct, tag_key
+from lookalike.tags import tag_key
 
 _SUFFIXES = tuple("".join(letters) for letters in product(".", "xX", "mM", "pP"))
-
-
-def sidecar_tags(image_path: Path) -> list[str]:
-    """The keywords in one image's sidecars, found without listing its folder.
-
-    Raises BadInput, with the sidecar's path, if one is broken.
-    """
-    stem, extension = image_path.stem, image_path.suffix
-    stems = dict.fromkeys([stem, stem.lower(), stem.upper()])
-    extensions = dict.fromkeys([extension, extension.lower(), extension.upper(), ""])
-    guesses = ("".join(parts) for parts in product(stems, extensions, _SUFFIXES))
-    names = [name for name in guesses if os.access(image_path.with_name(name), os.F_OK)]
-    owners = [name[:-4] for name in names if image_path.with_name(name[:-4]).is_file()]
-    sidecars = _Listing(names + owners).sidecars(image_path)
-    return distinct(tag for path in sidecars for tag in read_sidecar(path))
 
 
 def read_sidecar(path: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """Which images have which tags, attributes and suggestions."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ from lookalike.retrieval.growing import with_room
 from lookalike.schemas.base import Value
 from lookalike.tags import tag_key
 
-Kind = Literal["taught", "bulk", "rejected", "suggested", "attribute"]
+Kind = Literal["taught", "bulk", "rejected", "suggested", "attribute", "number"]
 Term = tuple[Kind, str, str | int]  # a spelling or name, then a step, a percentage or a value
 
 HELD: tuple[Kind, ...] = ("taught", "bulk")
+_UNLISTED: tuple[Kind, ...] = ("attribute", "number")  # not among the postings of a tag's key
+_PADDED_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]*0")  # a sheet's 9.90, which the number 9.9 finds
 
 
 @dataclass(slots=True, eq=False)
@@ -31,7 +34,7 @@ class Posting:
 
 def value_text(value: Value) -> str:
     """Attributes match as text, since a label sheet cannot tell 2017 from "2017"."""
-    if isinstance(value, bool):
+    if str(value).lower() in ("true", "false"):
         return str(value).lower()
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
@@ -48,7 +51,10 @@ def _terms(record: ImageRecord) -> Iterator[Term]:
     yield from (("taught", tag, "") for tag in record.tags)
     yield from (("bulk", tag, step) for tag, step in record.bulk)
     yield from (("rejected", tag, "") for tag in record.rejected)
-    yield from (("attribute", name, value_text(value)) for name, value in record.attributes)
+    for name, value in record.attributes:
+        yield "attribute", tag_key(name), value_text(value)
+        if isinstance(value, str) and _PADDED_DECIMAL.fullmatch(value):
+            yield "number", tag_key(name), value_text(float(value))
     if record.suggested:
         still_open = dict(record.open_suggestions)
         # Settled ones are listed at -1, so that a rename reaches them and no listing does.
@@ -95,7 +101,8 @@ class Catalog:
             extra = row + 1 + row // 4 - len(self._by_row)
             self._by_row += [()] * extra
         # New postings are made before old ones go, so that an edit keeps the vocabulary as it is.
-        postings = tuple(self._postings.get(term) or self._open(term) for term in _terms(record))
+        terms = dict.fromkeys(_terms(record))
+        postings = tuple(self._postings.get(term) or self._open(term) for term in terms)
         if self._by_row[row] or row in self.ready:
             self.remove(row, keep=postings)
         self._by_row[row] = postings
@@ -141,12 +148,16 @@ class Catalog:
 
     def attribute_of(self, row: int, name: str) -> Posting | None:
         """The images that share this one's value of an attribute."""
-        return next(
-            (it for it in self._by_row[row] if it.kind == "attribute" and it.text == name), None
-        )
+        key = tag_key(name)
+        found = (it for it in self._by_row[row] if it.kind == "attribute" and it.text == key)
+        return next(found, None)
 
     def with_value(self, name: str, values: Iterable[Value]) -> BitMap:
-        found = (self._postings.get(("attribute", name, value_text(value))) for value in values)
+        found = (
+            self._postings.get((kind, tag_key(name), value_text(value)))
+            for value in values
+            for kind in (("attribute",) if isinstance(value, str) else _UNLISTED)
+        )
         return union(filter(None, found))
 
     def with_tag(self, tag: str) -> BitMap:
@@ -185,16 +196,16 @@ class Catalog:
     def _open(self, term: Term) -> Posting:
         kind, text, _ = term
         posting = self._postings[term] = Posting(
-            *term, key="" if kind == "attribute" else tag_key(text)
+            *term, key="" if kind in _UNLISTED else tag_key(text)
         )
-        if kind != "attribute":
+        if kind not in _UNLISTED:
             self._by_key[posting.key].add(posting)
         self.vocabulary_version += kind in HELD
         return posting
 
     def _close(self, posting: Posting) -> None:
         del self._postings[posting.kind, posting.text, posting.detail]
-        if posting.kind != "attribute":
+        if posting.kind not in _UNLISTED:
             self._by_key[posting.key].remove(posting)
             if not self._by_key[posting.key]:
                 del self._by_key[posting.key]

@@ -1,10 +1,20 @@
 """The field types and base classes of every schema."""
 
+import re
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from lookalike import limits
+
+ID_PATTERN = r"^[0-9a-f]{64}$"
+SEGMENT_PATTERN = r"^[^/\\\x00-\x20.][^/\\\x00-\x1f]*$"  # one segment of a URL
+
+_PATTERNS_IN_WORDS = {
+    ID_PATTERN: "An image's id is 64 hexadecimal digits in lower case",
+    SEGMENT_PATTERN: "A name has no slash or control character, and starts with no dot or space",
+}
+_UNION_BRANCH = re.compile(r"constrained-str|bool|int|float|list\[.*|Annotate")
 
 
 def _text(longest: int) -> StringConstraints:
@@ -14,7 +24,7 @@ def _text(longest: int) -> StringConstraints:
 Tag = Annotated[str, _text(limits.MAX_TAG_LENGTH)]
 Tags = Annotated[list[Tag], Field(max_length=limits.MAX_TAGS_PER_IMAGE)]
 Words = Annotated[str, _text(limits.MAX_QUERY_TEXT_LENGTH)]
-ImageId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+ImageId = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
 ImageIds = Annotated[list[ImageId], Field(max_length=limits.MAX_PAGE_SIZE)]
 ImageName = Annotated[str, StringConstraints(min_length=1, max_length=limits.MAX_NAME_LENGTH)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
@@ -72,8 +82,11 @@ class Changed(Answer):
 
 def explain(error: ValidationError) -> str:
     """Name the fields at fault, without repeating their values."""
-    faults = [
-        f"{'.'.join(str(part)[:80] for part in fault['loc'])}: {fault['msg']}".removeprefix(": ")
-        for fault in error.errors()[:5]
-    ]
-    return "; ".join(faults).replace("Value error, ", "")
+    causes: dict[str, list[str]] = {}
+    for fault in error.errors()[:20]:
+        steps = (str(step)[:80] for step in fault["loc"])
+        place = ".".join(step for step in steps if not _UNION_BRANCH.fullmatch(step))
+        in_words = _PATTERNS_IN_WORDS.get(fault.get("ctx", {}).get("pattern", ""), fault["msg"])
+        causes.setdefault(place, []).append(in_words.removeprefix("Value error, "))
+    faults = [f"{place}: {' or '.join(each)}".removeprefix(": ") for place, each in causes.items()]
+    return "; ".join(faults[:5]).replace(" or Input should be a valid", " or")

@@ -3,13 +3,10 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from lookalike import limits
-from lookalike.schemas.base import Answer, Body, Page
+from lookalike.schemas.base import SEGMENT_PATTERN, Answer, Body, Page
 from lookalike.schemas.images import Image
 
-# One segment of a URL: no slash or control character, and no dot or space at the start.
-CollectionName = Annotated[
-    str, StringConstraints(max_length=100, pattern=r"^[^/\\\x00-\x20.][^/\\\x00-\x1f]*$")
-]
+CollectionName = Annotated[str, StringConstraints(max_length=100, pattern=SEGMENT_PATTERN)]
 DescriptorNames = Annotated[list[str], Field(min_length=1, max_length=16)]
 
 

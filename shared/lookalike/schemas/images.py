@@ -18,6 +18,8 @@ from lookalike.schemas.base import (
     Value,
 )
 
+_KEYWORDS = "Tags from a sidecar: any that was removed, rejected or bulk-accepted here stays so"
+
 
 class Annotation(Answer):
     tag: str
@@ -49,6 +51,7 @@ class Images(Answer):
 class ManifestEntry(Body):
     name: ImageName | None = Field(None, description="Replaces the file name of the part")
     tags: Tags = Field(default_factory=list)
+    keywords: Tags = Field(default_factory=list, description=_KEYWORDS)
     attributes: Attributes = Field(default_factory=dict)
 
 
@@ -58,6 +61,7 @@ class Manifest(RootModel[list[ManifestEntry]]):
 
 class Edit(Body):
     add_tags: Tags = Field(default_factory=list, description="Also accepts a suggestion")
+    add_keywords: Tags = Field(default_factory=list, description=_KEYWORDS)
     remove_tags: Tags = Field(default_factory=list)
     reject_tags: Tags = Field(default_factory=list)
     unreject_tags: Tags = Field(default_factory=list)

@@ -71,6 +71,7 @@ class Result(Image):
 
 
 class Results(Answer):
+    descriptor: str = Field(description="The one that was searched")
     results: list[Result]
     annotations: list[Annotation]
     unindexed: int = Field(

@@ -44,3 +44,8 @@ class AccessKeys:
                 self._database.call("HDEL", _KEY, key_digest)
                 return
         raise NotFound(f"There is no key with the id {key_id[:80]!r}.")
+
+    def revoke_for(self, collection: str) -> None:
+        """Or they would open a later collection of the same name."""
+        if digests := [it for it, key in self.all().items() if key.collection == collection]:
+            self._database.call("HDEL", _KEY, *digests)

@@ -193,7 +193,7 @@ def _stage_extracted(
     collection: Collection, write: Write, record: ImageRecord, extracted: Extracted
 ) -> None:
     if not record.ready:  # a later extraction must not bring back keywords that were removed
-        keywords = without(extracted.keywords, record.rejected)
+        keywords = without(extracted.keywords, [*record.rejected, *record.removed])
         record = record.but(task=None, tags=distinct([*record.tags, *keywords]))
         collection.count(write, images=1, pending=-1, turnover=1)
     facts = {"width": extracted.width, "height": extracted.height}

@@ -47,5 +47,5 @@ class Descriptors:
     def describe_texts(self, spec: Spec, texts: Sequence[str]) -> Floats:
         descriptor = self[spec]
         if not isinstance(descriptor, ReadsText):
-            raise BadInput(f"The {spec.name} descriptor cannot search by words. Use semantic.")
+            raise BadInput(f"The {spec.name} descriptor cannot search by words; only semantic can.")
         return descriptor.describe_texts(texts)

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from lookalike import limits
 from lookalike.files.export import write_csv, write_jsonl, write_sidecars
 from lookalike.files.labels import read_labels
-from lookalike.files.sidecars import sidecar_tags
+from lookalike.files.sidecars import SidecarIndex, read_sidecar
 from lookalike.tags import distinct
 
 TAGS = ["dänemark", "2017", "a;b", '<b> & "c"', "=1+1", "東京"]
@@ -35,8 +35,12 @@ class Record(BaseModel):
     attributes: dict[str, str | int | float | bool]
 
 
+def content(name, tags):
+    return repr((name, tags)).encode()
+
+
 def record(name, tags, attributes=None, also=()):
-    digest = hashlib.sha256(repr((name, tags)).encode()).hexdigest()
+    digest = hashlib.sha256(content(name, tags)).hexdigest()
     return Record(id=digest, name=name, names=[name, *also], tags=tags, attributes=attributes or {})
 
 
@@ -58,6 +62,10 @@ def awkward_records():
         record("full.jpg", full),
         *(record(text(), words(3), {key: text() for key in words(2)}) for _ in range(1000)),
     ]
+
+
+def sidecar_tags(image):
+    return [tag for path in SidecarIndex().sidecars_of(image) for tag in read_sidecar(path)]
 
 
 def exiftool(folder):
@@ -85,14 +93,16 @@ def test_no_cell_runs_as_a_formula_whatever_separator_the_spreadsheet_expects(se
 
 
 def test_exiftool_reads_a_sidecar_for_each_name_and_no_original_changes(tmp_path):
-    (tmp_path / "a.jpg").write_bytes(b"original")
+    (tmp_path / "x").mkdir()
+    for name in ("a.jpg", "x/é.jpg"):
+        (tmp_path / name).write_bytes(content("a.jpg", TAGS))
     records = [record("a.jpg", TAGS, also=["x/é.jpg"]), record("bare.jpg", [])]
     report = write_sidecars(records, tmp_path)
     assert (report.written, report.untagged, report.problems) == (2, 1, [])
     found = {name: tags["Subject"] for name, tags in exiftool(tmp_path).items()}
     assert found == {"a.jpg.xmp": TAGS, "x/é.jpg.xmp": TAGS}
     assert sidecar_tags(tmp_path / "a.jpg") == TAGS
-    assert (tmp_path / "a.jpg").read_bytes() == b"original"
+    assert (tmp_path / "a.jpg").read_bytes() == content("a.jpg", TAGS)
     assert write_sidecars(records, tmp_path).unchanged == 2
 
 
@@ -181,3 +191,16 @@ def test_two_images_with_one_name_do_not_share_their_tags(tmp_path):
     report = write_sidecars([record("a.jpg", ["cat"]), record("a.jpg", ["dog"])], tmp_path)
     assert sidecar_tags(tmp_path / "a.jpg") == ["cat"]
     assert "another image has the same name" in report.problems[0]
+
+
+def test_a_sidecar_goes_only_beside_its_own_image(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(content("a.jpg", ["bus"]))
+    records = [record("a.jpg", ["horse"]), record("b.jpg", ["horse"]), record("a.jpg", ["bus"])]
+    report = write_sidecars(records, tmp_path)
+    assert (report.written, report.elsewhere) == (1, 1)
+    assert report.problems == [
+        "a.jpg.xmp: the file of that name is another image, or has been changed"
+    ]
+    assert [path.name for path in tmp_path.glob("*.xmp")] == ["a.jpg.xmp"]
+    assert sidecar_tags(tmp_path / "a.jpg") == ["bus"]
+    assert "No tagged image is there" in write_sidecars(records[1:2], tmp_path).problems[0]

@@ -7,7 +7,6 @@ import pytest
 
 from lookalike.files import gather, xmp
 from lookalike.files.folders import find_images
-from lookalike.files.sidecars import sidecar_tags
 
 JPEG = b"\xff\xd8\xff\xe0" + bytes(60)
 
@@ -28,7 +27,7 @@ def names(found):
 
 
 def tags_by_name(gathered):
-    return {image.name: image.tags for image in gathered.images}
+    return {image.name: image.tags + image.keywords for image in gathered.images}
 
 
 def test_names_are_kept_with_their_folder_in_a_stable_order(tmp_path):
@@ -36,6 +35,21 @@ def test_names_are_kept_with_their_folder_in_a_stable_order(tmp_path):
     found = find_images([make(tmp_path, dict.fromkeys(reversed(kept), JPEG))])
     assert names(found) == kept
     assert [image.path for image in found.images] == [tmp_path / name for name in kept]
+
+
+def test_naming_all_that_is_in_a_folder_gives_the_names_of_the_folder(tmp_path):
+    kept = ["2019/IMG_1.jpg", "2020/IMG_1.jpg", "a.jpg"]
+    make(tmp_path, dict.fromkeys(kept, JPEG))
+    for paths in (sorted(tmp_path.iterdir()), [tmp_path / name for name in kept]):
+        assert names(find_images(paths)) == kept
+    make(tmp_path, {"w/x/y/z/b.jpg": JPEG})
+    far_apart = [tmp_path / "2019", tmp_path / "w/x/y/z"]
+    assert names(find_images(far_apart)) == ["2019/IMG_1.jpg", "z/b.jpg"]
+
+
+def test_a_sheet_without_tags_says_so(tmp_path):
+    make(tmp_path, {"a.jpg": JPEG, "a.csv": b"file,kind\na.jpg,cat", "b.csv": b"file,tag\na.jpg,x"})
+    assert [len(gather([tmp_path], tmp_path / it).notes) for it in ("a.csv", "b.csv")] == [1, 0]
 
 
 def test_a_renamed_folder_gives_the_same_names(tmp_path):
@@ -125,7 +139,6 @@ def test_an_unreadable_folder_is_a_problem_and_the_rest_is_found(tmp_path, monke
 @pytest.mark.parametrize("name", ["a.jpg.xmp", "a.xmp", "a.XMP", "a.JPG.Xmp", "A.JPG.XMP", "A.xmp"])
 def test_a_sidecar_is_found_in_any_letter_case(tmp_path, name):
     make(tmp_path, {"a.jpg": JPEG, name: sidecar("dänemark", "2017"), "b.jpg": JPEG})
-    assert sidecar_tags(tmp_path / "a.jpg") == ["dänemark", "2017"]
     assert tags_by_name(gather([tmp_path])) == {"a.jpg": ["dänemark", "2017"], "b.jpg": []}
 
 
@@ -134,7 +147,6 @@ def test_a_sidecar_is_not_taken_from_the_file_that_it_names_exactly(tmp_path):
     found = tags_by_name(gather([tmp_path]))
     assert found.pop("a.jpg") == ["x"]
     assert not any(found.values())
-    assert sidecar_tags(tmp_path / "a.jpg.png") == []
 
 
 def test_a_folder_is_listed_a_fixed_number_of_times_however_many_images_it_has(
@@ -143,8 +155,7 @@ def test_a_folder_is_listed_a_fixed_number_of_times_however_many_images_it_has(
     make(tmp_path, {f"{number}.{kind}": b"" for number in range(50) for kind in ("jpg", "xmp")})
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda folder: listed.append(folder) or scandir(folder))
-    for image in gather([tmp_path]).images:
-        sidecar_tags(image.path)
+    assert len(gather([tmp_path]).images) == 50
     assert 1 <= len(listed) <= 2
 
 

@@ -36,6 +36,13 @@ SAVED = {
         "dänemark;british columbia", '"dänemark\nbritish columbia"'
     ),
     "row numbers": "," + CLEAN.replace("\nx", "\n0,x").replace("\nb", "\n1,b"),
+    "class": CLEAN.replace("tags", "class"),
+    "numbered": "file,tag1,tag2,split\nx/a.jpg,dänemark,british columbia,train\nb c.jpg,2017,,test",
+    "printed lists": CLEAN.replace("2017", "['2017']").replace(
+        "dänemark;british columbia", "\"['dänemark', 'british columbia']\""
+    ),
+    "flat JSON Lines": '{"File": "x/a.jpg", "labels": ["dänemark", "british columbia"], "split": '
+    '"train"}\n{"path": "b c.jpg", "Tags": "2017", "split": "test", "box": [1, 2]}',
     "JSON Lines": '{"file": "x/a.jpg", "tags": ["dänemark", "british columbia"], "attributes": '
     '{"split": "train", "note": null}}\r\n\n'
     '{"name": "b c.jpg", "tags": "2017", "attributes": {"split": "test"}}',
@@ -64,7 +71,9 @@ def test_a_sheet_needs_no_tags_column(read):
     assert read("file\na.jpg\n") == [("a.jpg", [], {})]
 
 
-@pytest.mark.parametrize("tag", ["Paris, France", "'tis", '"Big" Ben', '"Ariel"', "007", "-5°"])
+@pytest.mark.parametrize(
+    "tag", ["Paris, France", "'tis", '"Big" Ben', '"Ariel"', "007", "-5°", "[sic]"]
+)
 def test_a_tag_stays_as_typed(read, tag):
     assert read('file,tags\na.jpg,"{}"'.format(tag.replace('"', '""'))) == [("a.jpg", [tag], {})]
 
@@ -83,6 +92,8 @@ def test_a_tag_stays_as_typed(read, tag):
         ('file,tags\na.jpg,"cat\nb.jpg,dog\n', "line 2: a quotation mark is opened and not"),
         ('file,tags\na.jpg,"cat\nb.jpg,"dog"\n', "line 2: a quotation mark is opened and not"),
         ('file,tags\na.jpg,"cat, dog"\nb.jpg,dog\n', "line 2: is 'cat, dog' one tag or several"),
+        ('file,tags\na.jpg,"Cat, dog"\nb.jpg,cat\n', "line 2: is 'Cat, dog' one tag or several"),
+        ('file,tags\na.jpg,"a, b"\nb.jpg,"c, d"\n', "line 2: is 'a, b' one tag or several"),
         ("file,tags\n\n,cat\n", "line 3: the row names no file"),
         ("file,split\na.jpg,train\na.jpg,test\n", "lines 2 and 3 give 'a.jpg' two values"),
         ("file,tags\na.jpg," + "x" * 201, "line 2: 201 characters in a tag; the limit is 200"),
@@ -164,3 +175,6 @@ def test_exported_rows_of_one_name_find_their_files_by_content(tmp_path):
         labels.append(Label("a.jpg", [animal], {}, 1, hashlib.sha256(animal.encode()).hexdigest()))
     matched = match_labels(labels, images, tmp_path / "export.csv")
     assert [matched.labels[image].tags for image in images] == [["cat"], ["dog"]]
+
+    matched = match_labels(labels[:1], images[1:], tmp_path / "export.csv")
+    assert not matched.labels and "not the file that was exported" in matched.problems[0]

@@ -46,11 +46,13 @@ async function walk(entry) {
 export async function sift(entries) {
   const sidecarsOf = sidecarFinder(entries.filter(({ file }) => file));
   const [images, passed] = [[], []];
+  // The folder that holds them all is left out of the names.
+  const top = new Set(entries.map(({ path }) => path.split("/")[0]));
   const { compare } = new Intl.Collator("en", { numeric: true });
   for (const { file, path, error } of entries.sort((one, other) => compare(one.path, other.path))) {
     const steps = path.split("/");
     const reason = await reasonToPassOver(file, steps);
-    const name = steps.slice(steps.length > 1 ? 1 : 0).join("/");
+    const name = steps.slice(steps.length > 1 && top.size === 1 ? 1 : 0).join("/");
     if (reason) passed.push(reason);
     else images.push({ file, name, folder: steps.at(-2), sidecars: sidecarsOf(path), error });
   }

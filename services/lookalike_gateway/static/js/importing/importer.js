@@ -104,7 +104,7 @@ class Importer extends EventTarget {
   async #send(batch) {
     if (!batch.length) return;
     const form = new FormData();
-    form.set("manifest", JSON.stringify(batch.map(({ name, tags }) => ({ name, tags }))));
+    form.set("manifest", JSON.stringify(batch, ["name", "tags", "keywords"]));
     for (const { file } of batch) form.append("files", file, "image");
     try {
       const { task_id: id } = await api.post("/images", form);
@@ -145,7 +145,7 @@ class Importer extends EventTarget {
       run.failures.push({ name, error });
   }
 
-  /** Images are extracted in order, so only the oldest task needs asking about. */
+  /** Uploads are extracted nearly in order, so only the oldest task is asked about. */
   async #watch() {
     if (this.#watching) return;
     this.#watching = true;
@@ -186,7 +186,7 @@ async function prepare(image) {
     const usable = keywords
       .map((it) => it.replace(/\p{Cc}+/gu, " ").trim())
       .filter((it) => it && it.length <= limits.tagLength);
-    image.tags = [...new Set([...image.tags, ...usable])];
+    image.keywords = [...new Set(usable)];
   } catch (error) {
     return `It cannot be read: ${error.message}`;
   }

@@ -44,7 +44,7 @@ export default async function ({ parts, signal }) {
   parts.stop.onclick = () => importer.stop();
   onSubmit(parts.form, async (fields) => {
     const tags = fields.tags.value
-      .split(/[,;]/)
+      .split(fields.tags.value.includes(";") ? ";" : ",")
       .map((tag) => tag.trim())
       .filter(Boolean);
     if (tags.some((tag) => tag.length > limits.tagLength)) {

@@ -3,7 +3,7 @@
 import { api } from "../api.js";
 import { completeTags } from "../completion.js";
 import { fill, h, icon, iconButton, onSubmit, say } from "../dom.js";
-import { count, percent } from "../format.js";
+import { count, percent, resolution } from "../format.js";
 import { feedFor, watch } from "../gallery/feed.js";
 import { Gallery } from "../gallery/gallery.js";
 import { selectionBar } from "../gallery/selection-bar.js";
@@ -121,8 +121,7 @@ async function showResults(page, search) {
 
   const feed = feedFor(page, (offset, k) => runSearch(search, file, offset, k));
   const gallery = new Gallery(page, parts.results, {
-    badge: ({ match }) =>
-      match && (match.likely_original ? "Likely the original" : describeMatch(match).join(", ")),
+    badge: (image) => image.match && [...describeMatch(image.match), resolution(image)].join(", "),
     actions: (image) => [!search.copies && markButtons(search, image), similarButton(image)],
     empty: () =>
       search.copies
