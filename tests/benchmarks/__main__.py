@@ -8,7 +8,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.benchmarks import copy_search, features, quality, scale, speed, tagging
+from tests.benchmarks import copy_search, features, quality, scale, speed, stored_files, tagging
 from tests.benchmarks.bench import Bench
 
 WITHOUT_DATA = {
@@ -24,6 +24,7 @@ PARTS = WITHOUT_DATA | {
     "duplicates": copy_search.duplicates,
     "footprint": speed.footprint,
     "features": features.features,
+    "files": stored_files.stored_files,
     "scale": scale.scale,
     "index": scale.index,
 }

@@ -158,7 +158,7 @@ def photographer(rng, corpus, embed):
 
 
 def beginner(rng, corpus, embed):
-    """Someone who has just given a few pictures the first names: a pet's, a place's, a project's."""
+    """Someone who has just named a first few pictures, after a pet, a place or a project."""
     folders = rng.permutation(np.unique(corpus.folders))[: between(rng, 4, 50)]
     scope = rng.permutation(np.flatnonzero(np.isin(corpus.folders, folders)))
     asked, rows = scope[:QUERIES], scope[QUERIES:][: between(rng, 30, len(scope))]

@@ -9,6 +9,19 @@ from lookalike.evaluation.annotation import image_scores, word_scores
 from lookalike.schemas.images import ImageEdit
 from tests.benchmarks.bench import medians, report, searcher_of, settle
 
+PETS = [
+    "Bello",
+    "Schnuffi",
+    "Daisy",
+    "Buddy",
+    "Pepper",
+    "Blacky",
+    "Sunny",
+    "Minka",
+    "Rocky",
+    "Coco",
+]
+
 
 def teach(bench, collection, tags_by_id, declared=()):
     """Make these the collection's only tags."""
@@ -62,6 +75,20 @@ def tagging(bench):
 
     for name in ("wang1k", "kth_tips"):
         _coded_classes(bench, name)
+    _first_example(bench)
+
+
+def _first_example(bench):
+    """One image of one class has the only tag: a pet's name that the calibrator has not seen."""
+    collection, samples = bench.collection("wang1k"), bench.samples("wang1k")
+    found, truth = [], []
+    for example, name in zip(samples[7::100], PETS, strict=True):
+        teach(bench, collection, {example.id: {name}})
+        found += answers(collection, samples[::10])
+        truth += [{name} if it.tags == example.tags else set() for it in samples[::10]]
+    scores = image_scores(found, truth)
+    figures = f"precision {100 * scores.precision:.0f}, recall {100 * scores.recall:.0f}"
+    report("wang1k, one example under a pet's name", figures)
 
 
 def _under_context(bench, collection, corel):
