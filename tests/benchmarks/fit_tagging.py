@@ -3,7 +3,7 @@
     python -m tests.benchmarks.fit_tagging DATA/corel5k CACHE
 
 It imagines many owners, each with a collection, a kind of vocabulary and a habit of tagging, and
-fits one small network to the clues that all their queries give.
+fits small networks to the clues that all their queries give.
 """
 
 import json
@@ -11,6 +11,7 @@ import sys
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
@@ -22,9 +23,10 @@ from lookalike.tagging.examples import ExamplesInMemory
 from lookalike.tagging.names import BLANK_TEXTS, Names, name_text
 from tests.benchmarks.tagging_data import embedder, read_labels, vectors_of
 
-OWNERS = 3_000
+OWNERS = 8_000
 QUERIES = 24
-HIDDEN_UNITS = 32
+NETWORKS = 3  # their mean varies less from fit to fit than one wider network does
+HIDDEN_UNITS = 64
 # All images, some at random, some for each tag, whole albums, or only a few tags.
 HABITS = {"all": 0.2, "some": 0.22, "each": 0.18, "albums": 0.06, "few": 0.34}
 MEANINGLESS = (  # noqa: SIM905
@@ -38,6 +40,7 @@ MEANINGLESS = (  # noqa: SIM905
     "inbox,final,draft,approved,selects,portfolio,for sale,sold,blog,website,calendar,wallpaper,"
     "project phoenix,atlas,orion,nimbus,acme,lot b,shelf c,series a,kx,tmp,wip,important,nice,wow"
 ).split(",")
+CODES = ["".join(np.random.default_rng(at).choice(list(ascii_lowercase), 4)) for at in range(60)]
 
 
 @dataclass
@@ -60,13 +63,13 @@ def between(rng, low, high):
     return int(np.exp(rng.uniform(np.log(low), np.log(max(high, low) + 1))))
 
 
-def subjects(rng, corpus):
+def subjects(rng, corpus, kind=None):
     """-> (rows in the collection's scope, every image's true tags, whether those are words)."""
     folders = np.unique(corpus.folders)
     if rng.random() < 0.45:
         folders = rng.permutation(folders)[: between(rng, 1, 20)]
     scope = np.flatnonzero(np.isin(corpus.folders, folders))
-    kind = rng.choice(["words", "albums", "classes"], p=[0.6, 0.2, 0.2])
+    kind = kind or rng.choice(["words", "albums", "classes"], p=[0.6, 0.2, 0.2])
     if kind == "words":
         return scope, corpus.words, True
     if kind == "albums":
@@ -164,15 +167,34 @@ def beginner(rng, corpus, embed):
     asked, rows = scope[:QUERIES], scope[QUERIES:][: between(rng, 30, len(scope))]
     held = corpus.folders[rows].tolist()
     quotas = {folder: between(rng, 1, 5) for folder in held[: between(rng, 1, 3)]}
-    spelt = {folder: name_text(rng.choice(MEANINGLESS)) for folder in quotas}
+    declared = [f"_{number}" for number in range(between(rng, 1, 15) * (rng.random() < 0.3))]
+    spelt = {tag: name_text(rng.choice(MEANINGLESS)) for tag in (*quotas, *declared)}
+    if declared and rng.random() < 0.5:
+        quotas = {}
     taught = []
     for folder in held:
         quotas[folder] = quotas.get(folder, 0) - 1
         taught.append([folder] if quotas[folder] >= 0 else [])
     vectors = corpus.vectors["semantic"]
-    examples = ExamplesInMemory(vectors[rows], taught)
+    examples = ExamplesInMemory(vectors[rows], taught, declared=list(spelt))
     names = Names(list(spelt), embed(list(spelt.values())), examples.background, embed(BLANK_TEXTS))
     return Owner(examples, names, vectors[asked], [[it] for it in corpus.folders[asked].tolist()])
+
+
+def filer(rng, corpus, embed):
+    """Someone who has shown a few examples of every class in a data set, under codes."""
+    scope, truth, _ = subjects(rng, corpus, "classes")
+    scope = rng.permutation(scope)
+    asked, rows = scope[: min(QUERIES, len(scope) // 2)], scope[min(QUERIES, len(scope) // 2) :]
+    quota, seen, taught = between(rng, 2, 12), Counter(), []
+    for row in rows:
+        seen.update(truth[row])
+        taught.append([tag for tag in truth[row] if seen[tag] <= quota])
+    vectors = corpus.vectors["semantic"]
+    examples = ExamplesInMemory(vectors[rows], taught)
+    codes = rng.choice(CODES if rng.random() < 0.6 else MEANINGLESS, len(seen)).tolist()
+    names = Names(list(seen), embed(codes), examples.background, embed(BLANK_TEXTS))
+    return Owner(examples, names, vectors[asked], [truth[row] for row in asked])
 
 
 def sorter(rng):
@@ -193,7 +215,7 @@ def observe(corpus, embed, owners=OWNERS):
     clues, right = [], []
     for seed in range(owners):
         rng = np.random.default_rng(seed)
-        kind = rng.choice([photographer, beginner, sorter], p=[0.62, 0.3, 0.08])
+        kind = rng.choice([photographer, beginner, filer, sorter], p=[0.58, 0.22, 0.14, 0.06])
         owner = sorter(rng) if kind is sorter else kind(rng, corpus, embed)
         for query, truth in zip(owner.queries, owner.truth, strict=False):
             evidence = learned.gather(query, owner.examples, owner.names)
@@ -202,12 +224,12 @@ def observe(corpus, embed, owners=OWNERS):
     return np.concatenate(clues), np.array(right)
 
 
-def fit(clues, right):
+def fit(clues, right, seed):
     lowest, highest = np.quantile(clues, [0.0002, 0.9998], axis=0)
     clues = clues.clip(lowest, highest)
     centre, spread = clues.mean(axis=0), clues.std(axis=0)
     standard = ((clues - centre) / spread).astype(np.float32)
-    network = MLPClassifier((HIDDEN_UNITS,), alpha=0.02, batch_size=1024, random_state=0)
+    network = MLPClassifier((HIDDEN_UNITS,), alpha=0.02, batch_size=1024, random_state=seed)
     # Most tags are plainly wrong, so after a first pass few of those are kept, at more weight.
     network.set_params(learning_rate_init=0.01).partial_fit(standard, right, classes=[False, True])
     chance = np.where(right, 1, np.clip(network.predict_proba(standard)[:, 1] * 10, 0.1, 1))
@@ -227,6 +249,17 @@ def fit(clues, right):
     }
 
 
+def mean_of(networks):
+    """One wide network, whose logit is the mean of theirs."""
+    parts = {name: [network[name] for network in networks] for name in networks[0]}
+    return networks[0] | {
+        "hidden": np.hstack(parts["hidden"]),
+        "hidden_bias": np.hstack(parts["hidden_bias"]),
+        "output": np.hstack(parts["output"]) / len(networks),
+        "output_bias": np.mean(parts["output_bias"]),
+    }
+
+
 def save(weights):
     lines = (
         f'"{name}": {json.dumps(np.round(np.float64(values), 4).tolist())}'
@@ -243,7 +276,8 @@ def main(folder, kept):
         [labels[row]["tags"] for row in rows],
         np.array([Path(labels[row]["file"]).parent.name for row in rows]),
     )
-    save(fit(*observe(corpus, embedder(kept))))
+    clues, right = observe(corpus, embedder(kept))
+    save(mean_of([fit(clues, right, seed) for seed in range(NETWORKS)]))
 
 
 if __name__ == "__main__":

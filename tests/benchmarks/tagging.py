@@ -76,6 +76,7 @@ def tagging(bench):
     for name in ("wang1k", "kth_tips"):
         _coded_classes(bench, name)
     _first_example(bench)
+    _meaningless_names(bench)
 
 
 def _first_example(bench):
@@ -89,6 +90,14 @@ def _first_example(bench):
     scores = image_scores(found, truth)
     figures = f"precision {100 * scores.precision:.0f}, recall {100 * scores.recall:.0f}"
     report("wang1k, one example under a pet's name", figures)
+
+
+def _meaningless_names(bench):
+    collection, samples = bench.collection("flickr500"), bench.samples("flickr500")
+    teach(bench, collection, {}, [*PETS, "Onkel Fritz", "later", "PX-104", "2017", "qwrt"])
+    noise = sum(map(len, answers(collection, samples)))
+    report("flickr500, 15 meaningless names and no example", f"{noise} suggestions")
+    teach(bench, collection, {})
 
 
 def _under_context(bench, collection, corel):

@@ -15,7 +15,7 @@ from lookalike.tagging.neighbourhood import Neighbourhood
 
 NEIGHBOURS = 128
 LIKELY = 0.4  # F1 is highest with a threshold of about half that F1
-_LIKELY_BY_NAME = 0.6  # for a tag with no example: below this, meaningless names fit by chance
+_LIKELY_BY_NAME = 0.65  # for a tag with no example: below this, meaningless names fit by chance
 _RARITY = 0.4
 _SHORTLIST = 16  # tags weighed from each source, unless an image here has more than half as many
 

@@ -22,8 +22,8 @@ def unit(vectors):
 class World:
     """Pictures of 30 subjects. At width 768, pictures and texts have the model's usual cosines."""
 
-    def __init__(self, width=768, scale=1.0):
-        self.rng = np.random.default_rng(0)
+    def __init__(self, width=768, scale=1.0, seed=0):
+        self.rng = np.random.default_rng(seed)
         self.width, self.scale = width, scale
         self.subjects = self.directions(30)
         self.any_picture, self.any_text = self.directions(2)
@@ -186,14 +186,18 @@ def test_a_class_or_a_chosen_tag_stays_evidence_against_other_tags(world, tagged
     assert world.examples(tagged, untagged=0).context == set()
 
 
-def test_declared_names_are_suggested_with_no_example_and_meaningless_ones_are_not():
-    world = World()
+def test_declared_names_are_suggested_with_no_example_and_meaningless_ones_hardly_ever():
     meanings = {f"t{at}": at for at in range(10)} | {f"code{at}": None for at in range(10)}
-    examples = world.examples([], declared=meanings)
-    names = world.names(meanings, examples)
-    for subject in range(30):
-        expected = [f"t{subject}"] if subject < 10 else []
-        assert tags_of(annotate(world.picture(subject), examples, names)) == expected
+    right = wrong = 0
+    for world in (World(seed=seed) for seed in range(20)):
+        examples = world.examples([], declared=meanings)
+        names = world.names(meanings, examples)
+        for subject in range(30):
+            found = tags_of(annotate(world.picture(subject), examples, names))
+            right += f"t{subject}" in found
+            wrong += len({*found} - {f"t{subject}"})
+    assert right >= 198  # of 200
+    assert wrong <= 18  # of 11,800: a random text now and then fits a picture by chance
 
 
 def test_a_rejection_counts_against_a_name_that_has_no_example():
