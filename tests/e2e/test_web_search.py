@@ -217,3 +217,9 @@ def test_a_long_press_starts_a_selection_on_a_touch_screen(visit, collection, co
     devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     page.locator(".tile > a").nth(1).tap()
     expect(page.get_by_text("2 selected")).to_be_visible()
+
+
+def test_a_phone_names_the_collection_and_leads_to_the_others(visit, collection):
+    page = visit(collection, options={"viewport": {"width": 390, "height": 800}})
+    page.get_by_role("link", name=collection.name).click()
+    expect(page.get_by_role("heading", name="Collections")).to_be_visible()
