@@ -8,7 +8,16 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from tests.benchmarks import copy_search, features, quality, scale, speed, stored_files, tagging
+from tests.benchmarks import (
+    copy_search,
+    features,
+    quality,
+    recall,
+    scale,
+    speed,
+    stored_files,
+    tagging,
+)
 from tests.benchmarks.bench import Bench
 
 WITHOUT_DATA = {
@@ -27,6 +36,7 @@ PARTS = WITHOUT_DATA | {
     "files": stored_files.stored_files,
     "scale": scale.scale,
     "index": scale.index,
+    "recall": recall.recall,
 }
 
 
