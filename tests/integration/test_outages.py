@@ -107,6 +107,24 @@ def test_outages_in_the_middle_of_work_use_up_no_attempts(bench, monkeypatch, ow
     assert bench.store.tasks.get(job).state == "done"
 
 
+def test_a_searcher_whose_broker_died_during_a_query_takes_the_next_one(stack, collection):
+    [item] = stack.upload(collection, [jpeg(1)])
+    searcher, redis = (signals.process_of(stack, name) for name in ("searcher-1", "redis"))
+    redis.suspend()  # holds the searcher inside the query
+    try:
+        question = ("nobody", "search", collection.name, json.dumps({"like": [item.id]}), None)
+        stack.store.broker.celery.send_task("search", question, queue="search")
+        time.sleep(1)
+        with signals.down(stack, "broker"):
+            redis.resume()
+            time.sleep(1)
+    finally:
+        redis.resume()
+
+    assert collection.search(jpeg(1)).results[0].id == item.id
+    assert signals.process_of(stack, "searcher-1") == searcher
+
+
 def test_uploads_go_on_without_the_broker_and_searches_come_back_with_it(stack, collection):
     with signals.down(stack, "broker"):
         [item] = stack.upload(collection, [jpeg(1)])

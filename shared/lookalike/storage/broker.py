@@ -41,7 +41,12 @@ class Broker:
             broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
-            broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 3},
+            broker_transport_options={
+                "socket_timeout": 10,
+                "socket_connect_timeout": 3,
+                # An acknowledgement that fails keeps the worker's one prefetch slot for ever.
+                "ack_emulation": False,
+            },
             worker_enable_remote_control=False,
             worker_hijack_root_logger=False,
             worker_prefetch_multiplier=1,
@@ -72,7 +77,9 @@ class Broker:
                     if (deaths := deaths + 1) > 1:  # a third would fare no better
                         raise Unavailable("Two searchers died on this query. Is the image damaged?")
                     self._send("searcher", *arguments)
-                elif waited > _SILENCE_SECONDS and not (repeated or deaths or self._questions()):
+                elif waited > _SILENCE_SECONDS and not (
+                    repeated or deaths or self.waiting("searcher")
+                ):
                     repeated = True  # it went down with a connection, or with the broker
                     self._send("searcher", *arguments)
         status, answer = int(reply[1][:3]), bytes(reply[1][3:])
@@ -118,8 +125,9 @@ class Broker:
     def counters(self) -> dict[str, int]:
         return {event: int(value) for event, value in self._redis.hash("counters").items()}
 
-    def _questions(self) -> int:
-        return int(self._redis.call("LLEN", QUEUES["searcher"]))
+    def waiting(self, role: Role) -> int:
+        """The messages that no worker has taken yet."""
+        return int(self._redis.call("LLEN", QUEUES[role]))
 
     def _searchers(self) -> set[str]:
         if searchers := {worker.id for worker in self.workers("searcher")}:

@@ -14,6 +14,7 @@ from lookalike.schemas.service import Role, Worker
 from lookalike.settings import Settings
 from lookalike.storage import Store
 from lookalike.storage.broker import QUEUES
+from lookalike.workers.deafness import Deafness
 from lookalike.workers.patience import every, patiently
 
 log = logging.getLogger(__name__)
@@ -47,8 +48,16 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
     except LookalikeError as error:
         raise SystemExit(str(error)) from error
 
+    deafness = Deafness(handle, lambda: store.broker.waiting(role))
+
+    def announce() -> None:
+        if deafness.check():
+            log.error("ending, as this worker no longer receives its messages")
+            os._exit(1)
+        store.broker.announce(me)
+
     celery = store.broker.celery
-    celery.task(handle, name=QUEUES[role])
+    celery.task(deafness.handle, name=QUEUES[role])
     # The solo pool: forking breaks the model runtime, and the other pools exit when Redis does.
     consumer = celery.WorkController(
         pool_cls="solo",
@@ -58,7 +67,7 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
         without_heartbeat=True,
         without_mingle=True,
     )
-    every(1, lambda: store.broker.announce(me))
+    every(1, announce)
     log.info("ready", extra={"role": role})
     consumer.start()
     raise SystemExit(1)
