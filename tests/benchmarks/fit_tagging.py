@@ -25,7 +25,7 @@ from tests.benchmarks.tagging_data import embedder, read_labels, vectors_of
 
 OWNERS = 8_000
 QUERIES = 24
-NETWORKS = 3  # their mean varies less from fit to fit than one wider network does
+NETWORKS = 3  # their mean predicts held-out owners better than any one of them
 HIDDEN_UNITS = 64
 # All images, some at random, some for each tag, whole albums, or only a few tags.
 HABITS = {"all": 0.2, "some": 0.22, "each": 0.18, "albums": 0.06, "few": 0.34}
@@ -184,8 +184,7 @@ def beginner(rng, corpus, embed):
 def filer(rng, corpus, embed):
     """Someone who has shown a few examples of every class in a data set, under codes."""
     scope, truth, _ = subjects(rng, corpus, "classes")
-    scope = rng.permutation(scope)
-    asked, rows = scope[: min(QUERIES, len(scope) // 2)], scope[min(QUERIES, len(scope) // 2) :]
+    asked, rows = np.split(rng.permutation(scope), [min(QUERIES, len(scope) // 2)])
     quota, seen, taught = between(rng, 2, 12), Counter(), []
     for row in rows:
         seen.update(truth[row])

@@ -32,7 +32,8 @@ def _indexes(vectors):
 
 def _lowest_recall(indexes, vectors, queries, metric):
     order = {"euclidean": 2, "cityblock": 1}[metric]
-    distances = [np.linalg.norm(widen(vectors) - query, order, axis=1) for query in queries]
+    floats = widen(vectors)
+    distances = [np.linalg.norm(floats - query, order, axis=1) for query in queries]
     return min(
         np.mean(
             [  # by distance, as a picture that is in two sets ties with itself

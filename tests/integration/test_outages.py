@@ -3,7 +3,7 @@ import secrets
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
@@ -109,17 +109,15 @@ def test_outages_in_the_middle_of_work_use_up_no_attempts(bench, monkeypatch, ow
 
 def test_a_searcher_whose_broker_died_during_a_query_takes_the_next_one(stack, collection):
     [item] = stack.upload(collection, [jpeg(1)])
-    searcher, redis = (signals.process_of(stack, name) for name in ("searcher-1", "redis"))
-    redis.suspend()  # holds the searcher inside the query
-    try:
+    searcher = signals.process_of(stack, "searcher-1")
+    with ExitStack() as pause:
+        pause.enter_context(signals.paused(stack, "redis"))  # holds the searcher inside the query
         question = ("nobody", "search", collection.name, json.dumps({"like": [item.id]}), None)
         stack.store.broker.celery.send_task("search", question, queue="search")
         time.sleep(1)
         with signals.down(stack, "broker"):
-            redis.resume()
+            pause.close()
             time.sleep(1)
-    finally:
-        redis.resume()
 
     assert collection.search(jpeg(1)).results[0].id == item.id
     assert signals.process_of(stack, "searcher-1") == searcher
