@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
+from lookalike.copies.duplicates import Facts, find_duplicates
 from lookalike.descriptors import Spec
 from lookalike.errors import BadInput, Conflict
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.mirror.space import Space
-from lookalike.retrieval.duplicates import Facts, find_duplicates
 from lookalike.schemas.duplicates import GroupKind
 from lookalike.storage.collection import Collection
 from lookalike.storage.duplicates import Findings, Place, StoredGroup

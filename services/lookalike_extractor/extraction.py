@@ -4,9 +4,9 @@ import logging
 from collections import defaultdict
 
 from lookalike import imaging, limits
+from lookalike.copies import signature
 from lookalike.errors import LookalikeError, NotFound, Unavailable
 from lookalike.records import ImageRecord
-from lookalike.retrieval.copies import signature
 from lookalike.storage import Store, lifecycle, signatures
 from lookalike.storage.collection import Collection
 from lookalike.storage.trash import dereference, reference

@@ -7,11 +7,11 @@ from itertools import islice
 
 from PIL.Image import Image
 
+from lookalike import copies
 from lookalike.batches import batched
+from lookalike.copies.duplicates import Facts, judge
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.records import ImageRecord
-from lookalike.retrieval import copies
-from lookalike.retrieval.duplicates import Facts, judge
 from lookalike.retrieval.paging import Hit
 from lookalike.schemas.search import Copy
 from lookalike.storage.collection import Collection

@@ -3,9 +3,9 @@
 import hashlib
 
 from lookalike.batches import batched
+from lookalike.copies import SIGNATURE_BYTES
 from lookalike.descriptors import SPECS
 from lookalike.records import ImageRecord
-from lookalike.retrieval.copies import SIGNATURE_BYTES
 from lookalike.storage import lifecycle, signatures
 from lookalike.storage.collection import Write
 from lookalike.storage.vectors import encode

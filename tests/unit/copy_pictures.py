@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from lookalike.retrieval.copies import Fingerprint
+from lookalike.copies import Fingerprint
 from tests.benchmarks.alterations import WORDS, recompressed
 
 

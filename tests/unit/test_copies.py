@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 from scipy.fft import dctn
 
-from lookalike.retrieval.copies import (
+from lookalike.copies import (
     SHORTLIST,
     SIGNATURE_BYTES,
     CopyFinder,
@@ -15,7 +15,7 @@ from lookalike.retrieval.copies import (
     screen,
     signature,
 )
-from lookalike.retrieval.copies.cosines import cosines
+from lookalike.copies.cosines import cosines
 from tests.benchmarks import alterations
 from tests.benchmarks.alterations import FURTHER_KINDS, KINDS, recompressed, scaled
 from tests.unit.copy_pictures import blotches, page, part, photo, screenshot, shot, sky, stored

@@ -3,9 +3,9 @@ from random import Random
 import pytest
 from PIL import ImageOps
 
+from lookalike.copies import signature
+from lookalike.copies.duplicates import Facts, find_duplicates, judge
 from lookalike.retrieval import duplicates
-from lookalike.retrieval.copies import signature
-from lookalike.retrieval.duplicates import Facts, find_duplicates, judge
 from tests.benchmarks import alterations
 from tests.benchmarks.alterations import jpeg, recompressed, scaled
 from tests.unit.copy_pictures import blotches, collage, page, part, photo, shot, sky, stored

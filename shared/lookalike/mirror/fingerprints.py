@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from PIL import Image
 
+from lookalike.copies import Fingerprint
 from lookalike.errors import NotFound
-from lookalike.retrieval.copies import Fingerprint
 from lookalike.storage.objects import Objects, object_name
 
 _CACHED = 512  # about 125 kB each

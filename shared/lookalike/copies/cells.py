@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Mask
-from lookalike.retrieval.copies.fingerprint import resized
-from lookalike.retrieval.copies.placement import Placement, slopes, smoothed
+from lookalike.copies.fingerprint import resized
+from lookalike.copies.placement import Placement, slopes, smoothed
 
 _CELLS = 24  # along the longer side
 _PAGE_CELLS = 48  # on a page, one changed word must fill a cell

@@ -15,7 +15,7 @@ from typing import Generic, Literal, TypeVar
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from lookalike.retrieval.copies import CopyFinder, Fingerprint, Match, gaps
+from lookalike.copies import CopyFinder, Fingerprint, Match, gaps
 
 Key = TypeVar("Key", bound=Hashable)
 Kind = Literal["copies", "similar"]

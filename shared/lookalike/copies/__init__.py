@@ -6,10 +6,10 @@ extractor makes that once and stores it. A `Fingerprint` is needed only for the 
 made from the stored thumbnail; in a cache, allow about 125 kB for each. See docs/copies.md.
 """
 
-from lookalike.retrieval.copies.finder import SHORTLIST, CopyFinder, find_copies
-from lookalike.retrieval.copies.fingerprint import Fingerprint
-from lookalike.retrieval.copies.match import Match, Relation
-from lookalike.retrieval.copies.screening import POOL, SIGNATURE_BYTES, gaps, screen, signature
+from lookalike.copies.finder import SHORTLIST, CopyFinder, find_copies
+from lookalike.copies.fingerprint import Fingerprint
+from lookalike.copies.match import Match, Relation
+from lookalike.copies.screening import POOL, SIGNATURE_BYTES, gaps, screen, signature
 
 __all__ = [
     "POOL",

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Mask
-from lookalike.retrieval.copies.fingerprint import Fingerprint
-from lookalike.retrieval.copies.keypoints import Matrix
+from lookalike.copies.fingerprint import Fingerprint
+from lookalike.copies.keypoints import Matrix
 
 CORNERS = np.array([[0.0, 1, 1, 0], [0, 0, 1, 1], [1, 1, 1, 1]])
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Mask
-from lookalike.retrieval.copies.cells import Cells
+from lookalike.copies.cells import Cells
 
 # As shares of the width or height.
 _EDGE = 0.2

@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 import numpy as np
 
-from lookalike.retrieval.copies.fingerprint import Fingerprint
-from lookalike.retrieval.copies.keypoints import Matrix
-from lookalike.retrieval.copies.placement import CORNERS, Placement
+from lookalike.copies.fingerprint import Fingerprint
+from lookalike.copies.keypoints import Matrix
+from lookalike.copies.placement import CORNERS, Placement
 
 Relation = Literal["same", "query-is-crop", "result-is-crop", "overlap"]
 Box = tuple[float, float, float, float]

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.retrieval.copies.keypoints import Matrix
+from lookalike.copies.keypoints import Matrix
 
 # (transposed, flipped across, flipped down), the first four keeping the picture's shape.
 ORIENTATIONS = [(t, x, y) for t in (False, True) for x in (False, True) for y in (False, True)]

@@ -12,8 +12,8 @@ import numpy as np
 from PIL.Image import Image
 
 from lookalike.arrays import Floats
-from lookalike.retrieval.copies.cosines import cosines, frequencies, oriented, summed_up
-from lookalike.retrieval.copies.fingerprint import Fingerprint, resized
+from lookalike.copies.cosines import cosines, frequencies, oriented, summed_up
+from lookalike.copies.fingerprint import Fingerprint, resized
 
 POOL = 500
 _LUMA_SIDE, _CHROMA_SIDE = 14, 5  # the most that Redis stores in a block of 256 bytes

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.retrieval.copies.cosines import (
+from lookalike.copies.cosines import (
     ORIENTATIONS,
     cosines,
     frequencies,
@@ -21,8 +21,8 @@ from lookalike.retrieval.copies.cosines import (
     starts,
     summed_up,
 )
-from lookalike.retrieval.copies.fingerprint import Fingerprint
-from lookalike.retrieval.copies.keypoints import Matrix
+from lookalike.copies.fingerprint import Fingerprint
+from lookalike.copies.keypoints import Matrix
 
 _SIDE = 32
 _ORDER = 6

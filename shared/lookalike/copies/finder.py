@@ -8,11 +8,11 @@ from itertools import chain
 import numpy as np
 from PIL.Image import Image
 
-from lookalike.retrieval.copies.agreement import Agreement
-from lookalike.retrieval.copies.fingerprint import Fingerprint
-from lookalike.retrieval.copies.match import Match
-from lookalike.retrieval.copies.placement import Placement
-from lookalike.retrieval.copies.windows import Outline
+from lookalike.copies.agreement import Agreement
+from lookalike.copies.fingerprint import Fingerprint
+from lookalike.copies.match import Match
+from lookalike.copies.placement import Placement
+from lookalike.copies.windows import Outline
 
 SHORTLIST = 16
 

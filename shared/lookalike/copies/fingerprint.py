@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL.Image import Image
 
 from lookalike.arrays import Floats, Pixels
-from lookalike.retrieval.copies.keypoints import Keypoints
+from lookalike.copies.keypoints import Keypoints
 
 LONG_SIDE = 384
 SKETCH_SIDE = 64

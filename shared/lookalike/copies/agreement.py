@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Mask
-from lookalike.retrieval.copies.cells import Cells
-from lookalike.retrieval.copies.overlays import are_overlays
-from lookalike.retrieval.copies.placement import Placement
-from lookalike.retrieval.copies.tone import colour_discord, in_one_tone, vividness
+from lookalike.copies.cells import Cells
+from lookalike.copies.overlays import are_overlays
+from lookalike.copies.placement import Placement
+from lookalike.copies.tone import colour_discord, in_one_tone, vividness
 
 Side = Literal["inner", "outer"]
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Mask
-from lookalike.retrieval.copies.cells import Cells
+from lookalike.copies.cells import Cells
 
 _MAX_TINT = 10  # levels; more is another colour
 _OUTLIER = 10  # levels
