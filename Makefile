@@ -16,7 +16,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# DATA is a folder of data sets, as docs/performance.md describes it.
+# DATA is a folder of data sets, as docs/figures.md describes it.
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data $(DATA)) $(ARGS)
 

@@ -1,4 +1,4 @@
-# `make up` writes the secrets to .env and starts this. See docs/deployment.md.
+# `make up` writes the secrets to .env and starts this. See docs/reference/deployment.md.
 name: lookalike
 
 x-environment: &environment

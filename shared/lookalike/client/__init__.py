@@ -1,4 +1,4 @@
-"""A typed client for a running service. docs/client.md shows it in use."""
+"""A typed client for a running service. docs/reference/client.md shows it in use."""
 
 from collections.abc import Callable
 from typing import Self

@@ -3,7 +3,7 @@
 A copy query takes the `POOL` images nearest by descriptor, orders them with `screen`, and gives the
 first `SHORTLIST` to `find_copies`. Screening reads a `signature` for each image of the pool, so the
 extractor makes that once and stores it. A `Fingerprint` is needed only for the shortlist, and is
-made from the stored thumbnail; in a cache, allow about 125 kB for each. See docs/copies.md.
+made from the stored thumbnail; in a cache, allow about 125 kB for each. See docs/methods/copies.md.
 """
 
 from lookalike.copies.finder import SHORTLIST, CopyFinder, find_copies

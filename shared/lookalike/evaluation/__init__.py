@@ -1,1 +1,1 @@
-"""How good each descriptor is on a labelled folder. See docs/evaluate.md."""
+"""How good each descriptor is on a labelled folder. See docs/reference/evaluate.md."""

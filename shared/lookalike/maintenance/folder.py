@@ -1,4 +1,4 @@
-"""A backup on disk. docs/storage.md describes the format.
+"""A backup on disk. docs/reference/storage.md describes the format.
 
 Files are named by their SHA-256 and never changed. A new backup adds its files, replaces the
 manifest in one step, and only then removes what the old one alone needed.

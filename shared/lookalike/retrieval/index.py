@@ -1,4 +1,4 @@
-"""Nearest-neighbour search over one descriptor of one collection. See docs/index.md."""
+"""Nearest-neighbour search over one descriptor of one collection. See docs/methods/index.md."""
 
 import sys
 from typing import Literal

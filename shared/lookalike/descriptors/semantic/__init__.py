@@ -1,4 +1,4 @@
-"""The `semantic` descriptor: SigLIP 2 on ONNX Runtime. See docs/model.md."""
+"""The `semantic` descriptor: SigLIP 2 on ONNX Runtime. See docs/methods/model.md."""
 
 import os
 
