@@ -11,7 +11,7 @@ from lookalike_clusterer.runner import JobRunner
 
 
 def start(settings: Settings, store: Store) -> process.Handler:
-    os.nice(10)  # queries come first
+    os.nice(3)  # queries come first, yet other busy programs must not starve it
     descriptors = Descriptors(settings, threads=1)
     lanes = Lanes(store.jobs, JobRunner(store, descriptors).run, batch=1)
     lanes.start(2)  # so that a refit need not wait for a long job

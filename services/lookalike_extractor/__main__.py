@@ -22,7 +22,7 @@ def start(settings: Settings, store: Store) -> process.Handler:
     cv2.setNumThreads(1)
     for spec in descriptors.offered():
         descriptors[spec].describe(Image.new("RGB", (8, 8)))  # loads its model
-    os.nice(10)  # queries come first
+    os.nice(3)  # queries come first, yet other busy programs must not starve it
     count = cores(settings) + 1  # one more, to use the time spent waiting for the stores
     guard = DecoderGuard(store.extraction, Watchdog(settings.decode_seconds), count)
     lanes = Lanes(store.extraction, Extractor(store, descriptors, guard).extract, _BATCH)
