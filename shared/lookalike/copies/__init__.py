@@ -6,7 +6,7 @@ extractor makes that once and stores it. A `Fingerprint` is needed only for the 
 made from the stored thumbnail; in a cache, allow about 125 kB for each. See docs/methods/copies.md.
 """
 
-from lookalike.copies.finder import SHORTLIST, CopyFinder, find_copies
+from lookalike.copies.finder import SHORTLIST, CopyFinder, find_copies, is_same_picture
 from lookalike.copies.fingerprint import Fingerprint
 from lookalike.copies.match import Match, Relation
 from lookalike.copies.screening import POOL, SIGNATURE_BYTES, gaps, screen, signature
@@ -21,6 +21,7 @@ __all__ = [
     "Relation",
     "find_copies",
     "gaps",
+    "is_same_picture",
     "screen",
     "signature",
 ]

@@ -21,6 +21,7 @@ _THREADS = 2
 _MAX_WINDOW_ERROR = 0.2
 _COARSE, _FINE = 28, 96  # pixels a side
 _MIN_EDGE_AGREEMENT = 0.6
+_MIN_KINSHIP = 0.65
 _MIRROR = np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]])
 
 
@@ -28,7 +29,8 @@ _MIRROR = np.array([[-1.0, 0, 1], [0, 1, 0], [0, 0, 1]])
 class Comparison:
     """All that was learned about a candidate.
 
-    `likeness` is the share of the frame whose edges agree, as in two shots of one scene.
+    `likeness` is the share of the frame whose edges agree, as in two shots of one scene;
+    `kinship` is the share of their edges that agree under the best placement, such as a crop's.
     `edited` is the picture that bears the alteration. `pasted` says that the smaller picture is set
     into the larger with a visible seam, as in a border or a collage, and so was not cut from it.
     """
@@ -37,6 +39,7 @@ class Comparison:
     likeness: float = 0
     edited: Fingerprint | None = None
     pasted: bool = False
+    kinship: float = 0
 
 
 class CopyFinder:
@@ -57,7 +60,7 @@ class CopyFinder:
         whole = Placement(self._query, candidate, np.eye(3) if frame is None else frame)
         if frame is not None and (confirmed := self._confirmed(whole)):
             return confirmed
-        likeness = 0.0
+        likeness = kinship = 0.0
         for proposal in chain(
             self._by_windows(candidate, outline),
             [whole] if thorough or frame is not None else [],
@@ -77,7 +80,8 @@ class CopyFinder:
                 continue
             if confirmed := self._confirmed(placement):
                 return confirmed
-        return Comparison(None, likeness)
+            kinship = max(kinship, placement.edge_agreement(min(width, height)))
+        return Comparison(None, likeness, kinship=kinship)
 
     def _by_windows(self, candidate: Fingerprint, outline: Outline) -> Iterator[Placement]:
         query = self._query
@@ -104,6 +108,16 @@ class CopyFinder:
             return None  # a camera that panned while something moved looks just like this
         edited = {"inner": placement.inner, "outer": placement.outer, None: None}[agreement.edited]
         return Comparison(match, 1, edited, placement.has_seam())
+
+
+def is_same_picture(earlier: Image, later: Image) -> bool:
+    """Whether `later` is `earlier` after an edit: turned, cropped, retouched or recoloured.
+
+    It forgives more than a search for copies does, as the two are known to be of one file.
+    """
+    first, second = (Fingerprint.of(picture.convert("RGB")) for picture in (earlier, later))
+    comparison = CopyFinder(first).compare(second)
+    return comparison.match is not None or comparison.kinship >= _MIN_KINSHIP
 
 
 def find_copies(
