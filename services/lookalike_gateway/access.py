@@ -3,13 +3,13 @@
 import hmac
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Literal, TypeVar
 
 from flask import Flask, current_app, g, request, session
 
 from lookalike.errors import Forbidden, Unauthorized
 from lookalike.storage.access_keys import digest
+from lookalike.storage.sessions import LIFETIME, Sessions
 from lookalike_gateway.context import gateway, store
 
 # open: anyone. read: any key. write: any key that is not read-only. owner: the owner's key.
@@ -67,6 +67,17 @@ def identify(held: str) -> Caller:
     raise Unauthorized("The key is not known here, or has been revoked.")
 
 
+def begin_session(held: str) -> None:
+    end_session()
+    session["token"], session.permanent = Sessions(store().database).begin(held), True
+
+
+def end_session() -> None:
+    if token := session.get("token"):
+        Sessions(store().database).end(token)
+    session.clear()
+
+
 def require_same_origin() -> None:
     """A browser sends its cookie along from other sites, and from other ports of this host."""
     site = request.headers.get("Sec-Fetch-Site")
@@ -82,7 +93,7 @@ def install(app: Flask, owner_key: str) -> None:
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=app.extensions["lookalike"].settings.behind_proxy,
         SESSION_REFRESH_EACH_REQUEST=False,
-        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        PERMANENT_SESSION_LIFETIME=LIFETIME,
     )
     app.before_request(_guard)
 
@@ -108,8 +119,9 @@ def _authenticate() -> Caller:
         scheme, _, key = header.partition(" ")
         if scheme.lower() == "bearer":
             return identify(credential(key.strip()))
-    if "key" not in session:
+    token = session.get("token")
+    if not (held := token and Sessions(store().database).credential(token)):
         raise Unauthorized("Send the header `Authorization: Bearer KEY`, or sign in.")
     if request.method not in _SAFE_METHODS:
         require_same_origin()
-    return identify(session["key"])
+    return identify(held)

@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from flask import Blueprint, Response, make_response, redirect, render_template, request, session
+from flask import Blueprint, Response, make_response, redirect, render_template, request
 from werkzeug.wrappers import Response as Redirect
 
 from lookalike.errors import Unauthorized
@@ -37,8 +37,10 @@ def by_key() -> Redirect:
 @blueprint.post("/sign-out")
 @access.needs("read")
 def sign_out() -> Redirect:
-    session.clear()
-    return redirect("/", 303)
+    access.end_session()
+    response = redirect("/", 303)
+    response.headers["Clear-Site-Data"] = '"cache"'  # it holds the pictures that were shown
+    return response
 
 
 @blueprint.app_errorhandler(Unauthorized)
@@ -57,7 +59,7 @@ def ask_to_sign_in(error: Unauthorized) -> Response:
 
 
 def _begin_session(credential: str) -> Redirect:
-    session["key"], session.permanent = credential, True
+    access.begin_session(credential)
     return redirect(_wanted_page(), 303)
 
 

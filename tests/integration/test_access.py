@@ -84,6 +84,22 @@ def test_a_revoked_key_and_its_session_stop_working(stack):
         Client(stack.url, issued.key).status()
 
 
+@pytest.mark.parametrize("ending", ["/sign-out", "/sign-in"])
+def test_a_copy_of_the_cookie_is_worthless_once_its_session_has_ended(stack, ending):
+    browser, copy, other = (stack.http_with(None) for _ in range(3))
+    own_page = {"Origin": stack.url}
+    browser.get(stack.link)
+    other.get(stack.link)
+    copy.cookies = dict(browser.cookies)
+    assert copy.get("/api/v1/keys").status_code == 200
+
+    assert browser.post(ending, data={"key": stack.key}, headers=own_page).status_code == 303
+
+    assert copy.get("/api/v1/collections/default/images").status_code == 401
+    assert copy.post("/api/v1/keys", json={"name": "late"}, headers=own_page).status_code == 401
+    assert other.get("/api/v1/keys").status_code == 200
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
