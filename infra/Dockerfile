@@ -18,6 +18,8 @@ RUN pip install --no-deps . \
 
 USER 10001
 WORKDIR /home/lookalike
+# Installs ExifTool, which every service may need. The model is prepared in a volume.
+RUN LOOKALIKE_DESCRIPTORS=classic lookalike prepare
 
 FROM cpu AS gpu
 USER 0

@@ -23,10 +23,12 @@ def up(port: int, extractors: int, searchers: int) -> None:
 
 @click.command()
 def prepare() -> None:
-    """Download and build the model. `up` does this by itself."""
+    """Install ExifTool, and download and build the model. `up` does this by itself."""
+    from lookalike import programs
     from lookalike.settings import Settings
 
     settings = Settings()
+    programs.install(settings.cache.absolute(), programs.EXIFTOOL)
     if "semantic" in settings.descriptors:
         from lookalike.descriptors import semantic
         from lookalike.descriptors.semantic.build import Build

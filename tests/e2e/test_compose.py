@@ -12,8 +12,8 @@ import pytest
 
 from lookalike import Client
 from lookalike.errors import Unavailable
+from lookalike.programs import install
 from lookalike.settings import Settings
-from lookalike_cli.stack.install import install
 from lookalike_cli.stack.servers import free_ports
 from tests.support.pictures import jpeg
 from tests.support.stack import WITHOUT_MODEL, environment_for, eventually

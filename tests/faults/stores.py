@@ -15,13 +15,13 @@ from types import SimpleNamespace
 import pytest
 
 from lookalike.errors import Unavailable
+from lookalike.programs import install
 from lookalike.schemas.images import Edit
 from lookalike.settings import Settings
 from lookalike.storage import Store, lifecycle
 from lookalike.storage.tasks import progress
 from lookalike.workers.descriptors import Descriptors
 from lookalike_cli.stack import servers
-from lookalike_cli.stack.install import install
 from lookalike_cli.stack.supervisor import Program, Supervisor
 from lookalike_clusterer import schedule
 from lookalike_clusterer.runner import JobRunner

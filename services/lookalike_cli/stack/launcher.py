@@ -15,11 +15,11 @@ from filelock import FileLock, Timeout
 from lookalike.client import Client
 from lookalike.errors import Conflict, Unavailable
 from lookalike.local_stack import running_file, running_settings
+from lookalike.programs import install
 from lookalike.settings import Settings
 from lookalike.sign_in_link import sign_in_link
 from lookalike_cli.output import say
 from lookalike_cli.stack import servers
-from lookalike_cli.stack.install import install
 from lookalike_cli.stack.servers import HOST
 from lookalike_cli.stack.supervisor import Program, Supervisor
 

@@ -1,25 +1,28 @@
-"""Installs server programs from conda-forge into the user's cache."""
+"""Installs programs from conda-forge into the user's cache."""
 
 import asyncio
 import hashlib
+import sys
 from pathlib import Path
 
 from filelock import FileLock
 
 from lookalike.errors import Unavailable
-from lookalike_cli.output import say
 
 SERVERS = ("redis-server >=8.8,<9", "minio-server 2025.01.20.*")
+EXIFTOOL = ("exiftool >=13.25,<14",)
 
 
 def install(cache: Path, packages: tuple[str, ...] = SERVERS) -> Path:
     """Returns the folder of their programs. Once they are there, this needs no network."""
     prefix = cache / "programs" / hashlib.sha256(repr(packages).encode()).hexdigest()[:12]
+    if (prefix / "installed").exists():  # a container's cache may be read-only
+        return prefix / "bin"
     prefix.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{prefix}.lock"):
         if not (prefix / "installed").exists():
             names = " and ".join(package.split()[0] for package in packages)
-            say(f"Installing {names} from conda-forge...", err=True)
+            print(f"Installing {names} from conda-forge...", file=sys.stderr)
             try:
                 asyncio.run(_install(packages, prefix, cache / "conda"))
             except Exception as error:  # rattler's errors share no base class
