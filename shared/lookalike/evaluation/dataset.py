@@ -133,8 +133,8 @@ def _captions(
             texts.setdefault(file, []).append(caption)
     matched = match_labels(list(labels.values()), images, sheet)
     problems += matched.problems + _unmatched(sheet, matched.unmatched)
-    return {image: texts[label.file] for image, label in matched.labels.items()}
+    return {image: texts[own[0].file] for image, own in matched.labels.items()}
 
 
 def _unmatched(sheet: Path, labels: Sequence[Label]) -> list[str]:
-    return [f"{as_text(sheet)}: line {it.line}: no image is named {it.file!r}" for it in labels]
+    return [f"{as_text(sheet)}: {it.place}: no image is named {it.file!r}" for it in labels]

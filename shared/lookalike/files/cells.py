@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-FILE, TAGS, ATTRIBUTES, ID = "file", "tags", "attributes", "lookalike_id"
+FILE, TAGS, ATTRIBUTES, KEY, ID = "file", "tags", "attributes", "key", "lookalike_id"
 
 # A spreadsheet set to another separator starts a new cell at a semicolon, tab or line break.
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from lookalike.errors import BadInput
 from lookalike.files.folders import as_text, find_images
-from lookalike.files.labels import Attributes, Label, Matched, match_labels, read_labels
+from lookalike.files.labels import (
+    Attributes,
+    Label,
+    Matched,
+    match_labels,
+    read_labels,
+    repeated_key,
+)
 from lookalike.files.sidecars import SidecarIndex, read_sidecar
 from lookalike.files.xmp import usable
 from lookalike.limits import MAX_TAGS_PER_IMAGE
@@ -22,6 +29,7 @@ class GatheredImage:
     tags: list[str]  # from the sheet and the folder's name
     keywords: list[str]  # from sidecars
     attributes: Attributes
+    key: str | None = None  # a file that has several keys is gathered once for each
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,8 @@ def gather(
 ) -> Gathered:
     """The images under `paths`, each with the tags of its row, its sidecars and its folder.
 
-    Raises BadInput if the label sheet cannot be read. Anything else is one of `problems`.
+    Raises BadInput if the label sheet cannot be read, or is for other pictures. Anything
+    else is one of `problems`.
     """
     rows = read_labels(labels) if labels else []
     found = find_images(paths)
@@ -46,8 +55,7 @@ def gather(
     problems = found.problems + matched.problems
     sidecars = SidecarIndex()
     images = []
-    for image in found.images:
-        label = matched.labels.get(image)
+    for image, label in ((it, own) for it in found.images for own in matched.of(it)):
         tags = list(label.tags) if label else []
         keywords = []
         for sidecar in sidecars.sidecars_of(image.path):
@@ -64,9 +72,15 @@ def gather(
             problems.append(f"{image.name}: only the first {MAX_TAGS_PER_IMAGE:,} tags are used")
             del tags[MAX_TAGS_PER_IMAGE:], keywords[MAX_TAGS_PER_IMAGE - len(tags) :]
         attributes = dict(label.attributes) if label else {}
-        images.append(GatheredImage(image.path, image.name, tags, keywords, attributes))
+        key = label.key if label and label.key else None
+        images.append(GatheredImage(image.path, image.name, tags, keywords, attributes, key))
     notes = []
     if rows and not any(row.tags for row in rows):
         notes.append("The labels hold no tags, only attributes. Tags go in a column named 'tags'.")
+    if pair := repeated_key(rows):
+        notes.append(
+            f"The labels give {pair[0].file!r} and {pair[1].file!r} one key, so the column 'key' "
+            "was read as a plain attribute. Give each file its own, to replace or delete by key."
+        )
     problems = list(dict.fromkeys(problems))
     return Gathered(images, found.passed_over, problems, matched.unmatched, notes)

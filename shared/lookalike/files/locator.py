@@ -27,7 +27,8 @@ class Locator:
 
     def __init__(self, images: Sequence[LocalImage], sheet_path: Path) -> None:
         self._images = images
-        self._sheet_folder = as_text(sheet_path.parent.resolve())
+        folder = sheet_path if sheet_path.is_dir() else sheet_path.parent
+        self._sheet_folder = as_text(folder.resolve())
         self._real_folder = cache(lambda folder: as_text(os.path.realpath(folder)))
         self._paths = {image: self._real(str(image.path)) for image in images}
         self._indexes: dict[object, _Index] = {}

@@ -24,12 +24,14 @@ _SPELLINGS = {
 class Row:
     line: int
     cells: dict[str, str]
+    file_heading: str  # as the header spells it, in lower case
 
 
 def read_rows(text: str) -> Iterator[Row]:
     """The rows below the header that are not empty, by column name in lower case."""
     lines = io.StringIO(text, newline="").readlines()
     header_line, separator, columns = _find_header(lines)
+    file_heading = _split(lines[header_line - 1], separator)[columns.index(FILE)].strip().lower()
     # The csv module has no limit for one reader, and its default is below a full cell of tags.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_JSON_BYTES))
     reader = csv.reader(lines[header_line:], delimiter=separator, skipinitialspace=True)
@@ -39,7 +41,7 @@ def read_rows(text: str) -> Iterator[Row]:
         if last_line > line or last_line == len(lines):
             _check_quotes(lines[line - 1 : last_line], separator, line)
         if any(cell.strip() for cell in cells) and not _repeats(cells, columns):
-            yield Row(line, _name_cells(cells, columns, separator, line))
+            yield Row(line, _name_cells(cells, columns, separator, line), file_heading)
         line = last_line + 1
 
 
@@ -47,8 +49,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     candidates = []
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), start=1):
         for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            columns = column_names(cells)
+            columns = column_names(_split(line, separator))
             if FILE in columns:
                 # A title or a note may hold the word "file" too; the header is more like one.
                 likeness = (TAGS in columns, sum(map(bool, columns)) > 1, -number, len(columns))
@@ -60,6 +61,10 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
         if name not in ("", TAGS) and columns.count(name) > 1:
             raise BadInput(f"line {number}: two columns are named {name!r}")
     return number, separator, columns
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
 
 
 def column_names(cells: list[str]) -> list[str]:

@@ -58,7 +58,7 @@ def test_an_image_may_have_several_captions(tmp_path):
         ([], {}, "no images"),
         (["cat/a.jpg", "cat/b.jpg"], {}, "one class, 'cat'"),
         (["a.jpg"], {}, "needs a labels.csv, a captions.csv or a subfolder"),
-        (["a.jpg"], {"labels": "file,tags\nb.jpg,cat"}, "labels.csv gives no tag"),
+        (["a.jpg"], {"labels": "file,tags\na.jpg,"}, "labels.csv gives no tag"),
         (["a.jpg"], {"captions": "file,text\na.jpg,cat"}, "should be: file,caption"),
         (["a.jpg"], {"captions": b"file,caption\na.jpg,caf\xe9"}, "not UTF-8"),
     ],

@@ -41,6 +41,12 @@ SAVED = {
     "printed lists": CLEAN.replace("2017", "['2017']").replace(
         "dänemark;british columbia", "\"['dänemark', 'british columbia']\""
     ),
+    "printed arrays": CLEAN.replace("dänemark;british columbia", "['dänemark' 'british columbia']"),
+    "exiftool": 'SourceFile,Subject,split\nx/a.jpg,"dänemark, british columbia",train\n'
+    "b c.jpg,2017,test",
+    "exiftool -sep": CLEAN.replace("file,tags", "SourceFile,Keywords"),
+    "exiftool -G -f": "SourceFile,XMP:Subject,IPTC:Keywords,split\n"
+    'x/a.jpg,"dänemark, british columbia",dänemark,train\nb c.jpg,-,2017,test',
     "flat JSON Lines": '{"File": "x/a.jpg", "labels": ["dänemark", "british columbia"], "split": '
     '"train"}\n{"path": "b c.jpg", "Tags": "2017", "split": "test", "box": [1, 2]}',
     "JSON Lines": '{"file": "x/a.jpg", "tags": ["dänemark", "british columbia"], "attributes": '
@@ -94,6 +100,7 @@ def test_a_tag_stays_as_typed(read, tag):
         ('file,tags\na.jpg,"cat, dog"\nb.jpg,dog\n', "line 2: is 'cat, dog' one tag or several"),
         ('file,tags\na.jpg,"Cat, dog"\nb.jpg,cat\n', "line 2: is 'Cat, dog' one tag or several"),
         ('file,tags\na.jpg,"a, b"\nb.jpg,"c, d"\n', "line 2: is 'a, b' one tag or several"),
+        ("file,tags\na.jpg,cat|dog\nb.jpg,dog|fox\n", "line 2: is 'cat.dog' one tag or several"),
         ("file,tags\n\n,cat\n", "line 3: the row names no file"),
         ("file,split\na.jpg,train\na.jpg,test\n", "lines 2 and 3 give 'a.jpg' two values"),
         ("file,tags\na.jpg," + "x" * 201, "line 2: 201 characters in a tag; the limit is 200"),
@@ -101,7 +108,7 @@ def test_a_tag_stays_as_typed(read, tag):
         ('{"file": "a.jpg"}\n{"file"', "line 2: not valid JSON"),
         ('{"file": "\\ud800"}', "line 1: not valid JSON"),
         ('[{"file": "a.jpg"}]', "line 1: not a JSON object"),
-        ('{"tags": ["cat"]}', "line 1: 'name' is missing"),
+        ('{"tags": ["cat"]}', "line 1: 'file' is missing"),
         ('{"file": "a.jpg", "attributes": {"n": NaN}}', "line 1: 'n' must be text, a finite"),
     ],
     ids=lambda value: str(value)[:30],
@@ -109,6 +116,25 @@ def test_a_tag_stays_as_typed(read, tag):
 def test_a_sheet_that_cannot_be_understood_names_the_cause(read, contents, cause):
     with pytest.raises(BadInput, match=f"labels.csv: .*{cause}"):
         read(contents)
+
+
+def test_bars_join_the_levels_of_a_path(read):
+    paths = ["People|Family|Rose", "Nature|Plants|Rose", "Nature|Plants", "Nature", "Rose"]
+    sheet = "file,tags\n" + "".join(f"{n}.jpg,{path}\n" for n, path in enumerate(paths))
+    assert [tags for _, tags, _ in read(sheet)] == [[path] for path in paths]
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        "file,sizes[],note\na.jpg,S; M,x;y",
+        "file,sizes,note\na.jpg,\"['S', 'M']\",x;y",
+        'file,sizes,note\na.jpg,"[""S"",""M""]",x;y',
+        '{"file": "a.jpg", "sizes": ["S", "M"], "note": "x;y", "none": [], "vector": [0.5]}',
+    ],
+)
+def test_an_attribute_can_be_a_list(read, contents):
+    assert read(contents) == [("a.jpg", [], {"sizes": ["S", "M"], "note": "x;y"})]
 
 
 def test_a_missing_sheet_names_the_cause(tmp_path):
@@ -122,7 +148,7 @@ def match(root, files, rows):
     images = [LocalImage(root / folder / name, name) for folder, name in pairs]
     labels = [Label(file, [f"row {line}"], {}, line) for line, file in enumerate(rows, 1)]
     matched = match_labels(labels, images, root / "labels.csv")
-    return [matched.labels[it].tags if it in matched.labels else [] for it in images], matched
+    return [matched.labels[it][0].tags if it in matched.labels else [] for it in images], matched
 
 
 @pytest.mark.parametrize(
@@ -155,8 +181,13 @@ def test_two_spellings_of_one_file_are_merged(tmp_path):
 
 
 def test_a_row_for_another_folder_matches_nothing_and_is_reported(tmp_path):
-    tags, matched = match(tmp_path, ["i:x/a.jpg"], ["y/a.jpg"])
-    assert (tags, [row.file for row in matched.unmatched]) == ([[]], ["y/a.jpg"])
+    tags, matched = match(tmp_path, ["i:x/a.jpg", "i:b.jpg"], ["y/a.jpg", "b.jpg"])
+    assert (tags, [row.file for row in matched.unmatched]) == ([[], ["row 2"]], ["y/a.jpg"])
+
+
+def test_labels_that_name_none_of_the_pictures_are_refused(tmp_path):
+    with pytest.raises(BadInput, match=r"for other pictures.*'y/a.jpg'.*'x/a.jpg'"):
+        match(tmp_path, ["i:x/a.jpg"], ["y/a.jpg"])
 
 
 @pytest.mark.parametrize("files", [["i:x/a.jpg", "i:y/a.jpg"], ["x:a.jpg", "y:a.jpg"]])
@@ -174,7 +205,7 @@ def test_exported_rows_of_one_name_find_their_files_by_content(tmp_path):
         images.append(LocalImage(tmp_path / animal, "a.jpg"))
         labels.append(Label("a.jpg", [animal], {}, 1, hashlib.sha256(animal.encode()).hexdigest()))
     matched = match_labels(labels, images, tmp_path / "export.csv")
-    assert [matched.labels[image].tags for image in images] == [["cat"], ["dog"]]
+    assert [matched.labels[image][0].tags for image in images] == [["cat"], ["dog"]]
 
     matched = match_labels(labels[:1], images[1:], tmp_path / "export.csv")
     assert not matched.labels and "not the file that was exported" in matched.problems[0]
