@@ -15,6 +15,7 @@ from lookalike.files.export import write_csv, write_jsonl, write_sidecars
 from lookalike.files.labels import read_labels
 from lookalike.files.sidecars import SidecarIndex, read_sidecar
 from lookalike.tags import distinct
+from tests.support.exiftool import command
 
 TAGS = ["dänemark", "2017", "a;b", '<b> & "c"', "=1+1", "東京"]
 SHELL = (
@@ -69,7 +70,7 @@ def sidecar_tags(image):
 
 
 def exiftool(folder):
-    output = subprocess.check_output(["exiftool", "-json", "-r", "-ext", "xmp", "."], cwd=folder)
+    output = subprocess.check_output([*command(), "-json", "-r", "-ext", "xmp", "."], cwd=folder)
     return {it["SourceFile"][2:]: it for it in json.loads(output, parse_int=str)}
 
 

@@ -2,7 +2,6 @@
 
 import io
 import struct
-import subprocess
 import zlib
 
 import imagecodecs
@@ -89,10 +88,6 @@ def exif(orientation):
     tags = Image.Exif()
     tags[0x0112] = orientation
     return tags.tobytes()
-
-
-def exiftool(*arguments):
-    return subprocess.run(["exiftool", *arguments], check=True, capture_output=True).stdout
 
 
 def with_segment(jpeg, marker, contents):

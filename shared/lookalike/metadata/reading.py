@@ -1,0 +1,130 @@
+"""From a file and its sidecars to their tags, and on to facts and keywords."""
+
+import io
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from lookalike import limits
+from lookalike.errors import BadInput
+from lookalike.files.formats import HEAD_BYTES, Format, sniff
+from lookalike.metadata import containers, exiftool, facts, keywords
+from lookalike.metadata.exiftool import Tags
+from lookalike.schemas.facts import Facts
+from lookalike.tags import without
+
+_NAMES = exiftool.pattern_of([*facts.TAGS, *keywords.TAGS, "FileType", "Error", "Warning"])
+_PROLOGUE = re.compile(r"\A(\s|<\?xml [^>]*>|<!--.*?-->)*+", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    facts: Facts = field(default_factory=Facts)
+    keywords: list[str] = field(default_factory=list)  # whole paths
+    guesses: list[str] = field(default_factory=list)  # the keywords that were accepted in bulk
+    problems: list[str] = field(default_factory=list)
+    # False if something could not be read. A keyword that is absent may then still be there.
+    complete: bool = True
+
+
+def read(original: Path | BinaryIO | None, sidecars: Sequence[bytes] = ()) -> Metadata:
+    """What a file and its sidecars say, from any thread. A stream is left at its start.
+
+    What cannot be understood is one of `problems`. Raises OSError if the file cannot be opened.
+    """
+    problems, in_file, in_sidecars = [], None, []
+    try:
+        in_file = None if original is None else file_tags(original)
+    except BadInput as error:
+        problems.append(f"its metadata could not be read: {error}")
+    for packet in sidecars:
+        try:
+            in_sidecars.append(sidecar_tags(packet))
+        except BadInput as error:
+            problems.append(f"its sidecar is {error}")
+    said = keywords.said_by(
+        None if in_file is None else keywords.Lists(in_file),
+        [keywords.Lists(tags) for tags in in_sidecars],
+    )
+    usable = within_limits(said.keywords)
+    return Metadata(
+        facts=facts.facts_from([*in_sidecars, in_file or {}]),
+        keywords=usable,
+        guesses=without(usable, without(usable, said.guesses)),
+        problems=[*problems, *beyond_limits(said.keywords)],
+        complete=not problems,
+    )
+
+
+def file_tags(original: Path | BinaryIO) -> Tags:
+    """ExifTool reads hundreds of formats, and is shown only those that are images here."""
+    with original.open("rb") if isinstance(original, Path) else _from_start(original) as stream:
+        kind = sniff(stream.read(HEAD_BYTES))
+        if kind in (None, Format.BMP) or stream.seek(0, io.SEEK_END) > limits.MAX_FILE_BYTES:
+            return {}
+        stream.seek(0)
+        iptc = containers.iptc_of_heic(stream) if kind is Format.HEIC else None
+        stream.seek(0)
+        source: Path | bytes
+        if kind is Format.JXL:
+            source = containers.unpacked_jxl(stream.read())
+        else:
+            source = original if isinstance(original, Path) else stream.read()
+    # In a JPEG all metadata comes before the picture, so the rest need not be searched.
+    tags = exiftool.read_tags(source, _NAMES, FastScan=int(kind is Format.JPEG))
+    return (exiftool.read_tags(iptc, _NAMES) if iptc else {}) | tags
+
+
+def sidecar_tags(packet: bytes) -> Tags:
+    if len(packet) > limits.MAX_JSON_BYTES:
+        raise BadInput(f"larger than {limits.MAX_JSON_BYTES >> 20} MiB")
+    if not (packet := plain_utf8(packet)):
+        return {}
+    if not packet.startswith(b"<"):
+        raise BadInput("not valid XMP")
+    try:
+        tags = exiftool.read_tags(packet, _NAMES)
+    except BadInput as error:
+        raise BadInput(f"not valid XMP ({error})") from error
+    faults = [it for it in tags.get("ExifTool:Warning", []) if "format error" in it]
+    if faults or tags.get("File:FileType") != ["XMP"]:
+        raise BadInput("not valid XMP" + "".join(f" ({fault})" for fault in faults[:1]))
+    return tags
+
+
+def plain_utf8(packet: bytes) -> bytes:
+    """ExifTool knows XMP by its first bytes, so whatever an editor put before them has to go."""
+    encoding = "utf-16" if packet.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+    try:
+        if declared := re.match(rb"\s*<\?xml [^>]*encoding=.((?i:iso|windows)[\w-]+)", packet):
+            encoding = declared[1].decode()
+        return _PROLOGUE.sub("", packet.decode(encoding)).encode()
+    except (UnicodeError, LookupError) as error:
+        raise BadInput(
+            f"not valid XMP (its text is not {encoding.removesuffix('-sig')[:20]})"
+        ) from error
+
+
+def within_limits(found: Sequence[str]) -> list[str]:
+    return [it for it in found if len(it) <= limits.MAX_TAG_LENGTH][: limits.MAX_TAGS_PER_IMAGE]
+
+
+def beyond_limits(found: Sequence[str]) -> Iterator[str]:
+    long = [keyword for keyword in found if len(keyword) > limits.MAX_TAG_LENGTH]
+    for keyword in long[:5]:
+        yield f"the keyword '{keyword[:40]}...' is over {limits.MAX_TAG_LENGTH} characters long"
+    if len(found) - len(long) > limits.MAX_TAGS_PER_IMAGE:
+        yield f"only its first {limits.MAX_TAGS_PER_IMAGE:,} keywords are used"
+
+
+@contextmanager
+def _from_start(stream: BinaryIO) -> Iterator[BinaryIO]:
+    stream.seek(0)
+    try:
+        yield stream
+    finally:
+        stream.seek(0)
