@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +33,13 @@ _SHEET = click.Path(exists=True, dir_okay=False, path_type=Path)
     type=click.Choice(list(SPECS)),
     help="Repeat for several. Default: all in LOOKALIKE_DESCRIPTORS.",
 )
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="The folder of an own model, to compare with the descriptors. Repeat for several.",
+)
 @click.option("--sample", type=click.IntRange(2), help="Use this many images, chosen at random.")
 @click.option(
     "-o",
@@ -46,6 +55,7 @@ def evaluate(
     labels: Path | None,
     captions: Path | None,
     names: tuple[str, ...],
+    models: tuple[Path, ...],
     sample: int | None,
     output: Path,
     as_json: bool,
@@ -53,6 +63,7 @@ def evaluate(
     """Measure search and tagging on images with labels, captions or a folder for each class."""
     from pydantic_core import to_json
 
+    from lookalike.descriptors.own.trial import try_here
     from lookalike.evaluation.cache import VectorFile
     from lookalike.evaluation.dataset import read_dataset
     from lookalike.evaluation.describing import describe_images, load_variants
@@ -66,14 +77,18 @@ def evaluate(
     if sample:
         dataset = dataset.sample(sample)
     say(dataset.summary(), err=True)
-    asked = {name: SPECS[name].reads_text for name in names or settings.descriptors}
-    usable = usable_descriptors(dataset, asked)
+    specs, folders = {name: SPECS[name] for name in names or settings.descriptors}, {}
+    for model in models:
+        name = str(model) if model.name in specs else model.name
+        specs[name], folders[name] = try_here(name, model), model
+    usable = usable_descriptors(dataset, {name: it.reads_text for name, it in specs.items()})
     output.mkdir(parents=True, exist_ok=True)
-    if "semantic" in usable:
-        from lookalike.descriptors import semantic
-
-        semantic.prepare(settings.runtime())
-    variants = load_variants(usable, settings.runtime())
+    runtime = replace(settings.runtime(), tell=partial(say, err=True))
+    variants = [
+        variant
+        for name in usable
+        for variant in load_variants(specs[name], runtime, folders.get(name))
+    ]
 
     with closing(VectorFile(settings.cache / "evaluate" / "vectors.sqlite")) as stored:
         with progress_bar("Describing images") as advance:

@@ -1,6 +1,8 @@
 """Commands for the service as a whole."""
 
 from collections import Counter
+from dataclasses import replace
+from functools import partial
 
 import click
 
@@ -25,17 +27,13 @@ def up(port: int, extractors: int, searchers: int) -> None:
 def prepare() -> None:
     """Install ExifTool, and download and build the model. `up` does this by itself."""
     from lookalike import programs
+    from lookalike.descriptors import SPECS
     from lookalike.settings import Settings
 
     settings = Settings()
     programs.install(settings.cache.absolute(), programs.EXIFTOOL)
-    if "semantic" in settings.descriptors:
-        from lookalike.descriptors import semantic
-        from lookalike.descriptors.semantic.build import Build
-
-        if not Build.find(settings.runtime()):
-            say("Preparing the model, once. The first time, this downloads 1.5 GB...", err=True)
-            semantic.prepare(settings.runtime())
+    for name in settings.descriptors:
+        SPECS[name].prepare(replace(settings.runtime(), tell=partial(say, err=True)))
 
 
 @click.command()

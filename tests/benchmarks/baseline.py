@@ -17,8 +17,8 @@ from PIL import Image, ImageOps
 from lookalike.descriptors.semantic import checkpoint
 from lookalike.descriptors.semantic.checkpoint import HEADS, LAYERS, PATCH, SIDE, WIDTH, Affine
 from lookalike.descriptors.semantic.graph import Graph
-from lookalike.descriptors.semantic.model import onnxruntime  # with its telemetry off
 from lookalike.descriptors.semantic.words import Vocabulary
+from lookalike.descriptors.sessions import onnxruntime  # with its telemetry off
 
 
 class PlainGraph(Graph):

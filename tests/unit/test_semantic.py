@@ -14,11 +14,12 @@ from PIL import Image
 
 from lookalike.descriptors import semantic
 from lookalike.descriptors.base import Runtime
-from lookalike.descriptors.semantic import checkpoint, int8, known, towers
+from lookalike.descriptors.semantic import checkpoint, int8, preparation, towers
 from lookalike.descriptors.semantic.build import Build, folder_of
 from lookalike.descriptors.semantic.graph import Graph
-from lookalike.descriptors.semantic.model import Semantic, onnxruntime, squash
+from lookalike.descriptors.semantic.model import Semantic, squash
 from lookalike.descriptors.semantic.words import Vocabulary
+from lookalike.descriptors.sessions import onnxruntime
 from lookalike.errors import LookalikeError
 from tests.data.semantic import samples
 
@@ -168,7 +169,7 @@ class TestSelfCheck:
                 def write(_, quantised):
                     g = Graph()
                     g.input("input", kind, shape)
-                    vector = np.load(known.VECTORS)[name][None]
+                    vector = np.load(preparation.KNOWN_VECTORS)[name][None]
                     return g.model(g("Identity", vector if sound(name, quantised) else -vector))
 
                 monkeypatch.setattr(towers, name, write)

@@ -1,6 +1,7 @@
 """What a descriptor is."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -17,6 +18,7 @@ class Runtime:
     cache: Path
     weights: Path | None = None  # a folder that replaces the download from the model hub
     threads: int = 1  # for one call; callers may also make several calls at once
+    tell: Callable[[str], None] = logging.getLogger(__name__).info  # of a long wait
 
 
 class Descriptor(Protocol):

@@ -5,16 +5,17 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 from PIL.Image import Image
 
-from lookalike import descriptors, imaging
+from lookalike import imaging
 from lookalike.arrays import Floats
 from lookalike.batches import batched
-from lookalike.descriptors import SPECS
+from lookalike.descriptors import Spec
 from lookalike.descriptors.base import ReadsText, Runtime
+from lookalike.descriptors.own import model
 from lookalike.errors import BadInput, TooLarge
 from lookalike.evaluation.cache import VectorFile
 from lookalike.evaluation.dataset import Dataset, Item
@@ -33,18 +34,17 @@ class Variant:
     identity: str
     describe: Callable[[Image], Floats]
     describe_texts: Callable[[Sequence[str]], Floats] | None = None
+    spec: Spec | None = None  # None: as printed
 
 
-def load_variants(names: Sequence[str], runtime: Runtime) -> list[Variant]:
-    """Each descriptor, followed by its printed form if its module has a function `printed`."""
-    variants = []
-    for spec in (SPECS[name] for name in names):
-        loaded = spec.load(runtime)
-        texts = loaded.describe_texts if isinstance(loaded, ReadsText) else None
-        variants.append(Variant(spec.name, False, spec.identity, loaded.describe, texts))
-        module = import_module(f"{descriptors.__name__}.{spec.module}")
-        if hasattr(module, "printed"):
-            variants.append(Variant(spec.name, True, f"{spec.identity}/printed", module.printed))
+def load_variants(spec: Spec, runtime: Runtime, folder: Path | None = None) -> list[Variant]:
+    """A descriptor, and its printed form if its module has one. `folder` holds an own model."""
+    spec.prepare(runtime)
+    loaded = model.load(folder, runtime.threads) if folder else spec.load(runtime)
+    texts = loaded.describe_texts if isinstance(loaded, ReadsText) else None
+    variants = [Variant(spec.name, False, spec.identity, loaded.describe, texts, spec)]
+    if hasattr(spec.code, "printed"):
+        variants.append(Variant(spec.name, True, f"{spec.identity}/printed", spec.code.printed))
     return variants
 
 
@@ -106,7 +106,8 @@ def _describe(
     try:
         with item.path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-            pixels = cache(lambda: imaging.decode(file).pixels)
+            side = max([Spec.side, *(it.spec.side for it in variants if it.spec)])
+            pixels = cache(lambda: imaging.decode(file, side).pixels)
 
             def vector(variant: Variant) -> Halves:
                 return stored.get(digest, variant.identity, lambda: variant.describe(pixels()))

@@ -57,7 +57,7 @@ def usable_descriptors(dataset: Dataset, reads_text: dict[str, bool]) -> list[st
     if not any(item.captions for item in dataset.items):
         raise BadInput("Nothing can be scored: no query shares a tag with an image to search.")
     if not any(reads_text.values()):
-        raise BadInput("Captions can only be scored by a descriptor that reads text: semantic.")
+        raise BadInput("Captions can only be scored by a descriptor that reads text.")
     return [name for name, reads in reads_text.items() if reads]
 
 

@@ -19,6 +19,8 @@ def cores(settings: Settings) -> int:
 class Descriptors:
     def __init__(self, settings: Settings, threads: int) -> None:
         runtime = settings.runtime(threads)
+        for name in settings.descriptors:  # `lookalike prepare` may have run on another device
+            SPECS[name].prepare(runtime)
         self._loaded = {name: SPECS[name].load(runtime) for name in settings.descriptors}
 
     def __getitem__(self, spec: Spec) -> Descriptor:

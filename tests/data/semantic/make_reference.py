@@ -10,8 +10,9 @@ import torch
 from PIL import Image
 from transformers import AutoModel, AutoProcessor
 
-from lookalike.descriptors.semantic import known
+from lookalike.descriptors import known
 from lookalike.descriptors.semantic.checkpoint import REPOSITORY, REVISION
+from lookalike.descriptors.semantic.preparation import KNOWN_VECTORS
 from tests.data.semantic import samples
 
 
@@ -30,7 +31,7 @@ def main():
     ).input_ids
     vision = unit(model.vision_model(**processor.image_processor(pictures, return_tensors="pt")))
     text = unit(model.text_model(ids))
-    np.savez(known.VECTORS, vision=vision[0], text=text[0])
+    np.savez(KNOWN_VECTORS, vision=vision[0], text=text[0])
     reference = Path(__file__).with_name("reference.npz")
     np.savez_compressed(reference, photos=vision[1:], texts=text[1:], ids=ids[1:].numpy())
 

@@ -13,6 +13,7 @@ from lookalike.evaluation.describing import Variant, describe_images
 from lookalike.evaluation.report import render
 from lookalike.evaluation.study import run_study
 from lookalike_cli.evaluate import evaluate
+from tests.support.models import write_model
 from tests.support.pictures import COLOURS, jpeg
 
 
@@ -125,3 +126,11 @@ def test_a_damaged_cache_is_named(tmp_path):
     (tmp_path / "broken.sqlite").write_bytes(b"x" * 2_000)
     with pytest.raises(LookalikeError, match=r"broken\.sqlite cannot be used"):
         VectorFile(tmp_path / "broken.sqlite")
+
+
+def test_an_own_model_is_reported_beside_the_descriptors(tmp_path):
+    model = write_model(tmp_path / "tiny")
+    outcome = run(make(tmp_path / "set", 5), tmp_path, "--model", str(model), "--json")
+    results = {it["descriptor"]: it for it in json.loads(outcome.stdout)["results"]}
+    assert list(results) == ["classic", "tiny"]
+    assert results["tiny"]["ranking"][0]["mean_average_precision"] > 0.9

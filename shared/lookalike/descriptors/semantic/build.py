@@ -7,22 +7,17 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
+from lookalike.descriptors import SPECS
 from lookalike.descriptors.base import Runtime
 from lookalike.descriptors.semantic import checkpoint
+from lookalike.descriptors.sessions import device, onnxruntime
 
 RECIPE = 3  # raise it whenever the graphs change
 
 
-def providers() -> list[str]:
-    """Where graphs run, in order of preference."""
-    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
-    return [name for name in wanted if name in onnxruntime.get_available_providers()]
-
-
 def folder_of(runtime: Runtime) -> Path:
-    return runtime.cache / "semantic" / f"recipe-{RECIPE}"
+    return runtime.cache / "semantic" / f"recipe-{RECIPE}-{SPECS['semantic'].version}"
 
 
 def record_of(runtime: Runtime) -> Path:
@@ -31,7 +26,7 @@ def record_of(runtime: Runtime) -> Path:
         platform.machine(),
         np.show_config(mode="dicts")["SIMD Extensions"],
         onnxruntime.__version__,
-        providers(),
+        device(),
         runtime.weights and str(runtime.weights.absolute()),
     )
     return folder_of(runtime) / f"{hashlib.sha256(repr(machine).encode()).hexdigest()[:16]}.json"

@@ -1,47 +1,25 @@
 """Running the built towers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from threading import Lock
-from typing import Generic, TypeVar
 
 import numpy as np
-import onnxruntime
 from PIL.Image import Image, Resampling
 
 from lookalike.arrays import Floats, Pixels
 from lookalike.descriptors.base import Runtime
-from lookalike.descriptors.semantic.build import Build, folder_of, providers
+from lookalike.descriptors.semantic.build import Build, folder_of
 from lookalike.descriptors.semantic.checkpoint import SIDE, WIDTH
 from lookalike.descriptors.semantic.words import Vocabulary
+from lookalike.descriptors.sessions import Lazy, open_session
 from lookalike.errors import LookalikeError
-
-T = TypeVar("T")
-
-
-class Lazy(Generic[T]):
-    """Made on first use, and once however many threads ask."""
-
-    def __init__(self, make: Callable[[], T]) -> None:
-        self._make, self._lock = make, Lock()
-        self._made: T | None = None
-
-    def __call__(self) -> T:
-        with self._lock:
-            if self._made is None:
-                self._made = self._make()
-            return self._made
 
 
 class Tower:
     """A graph that takes one input a call, so that no vector depends on another."""
 
     def __init__(self, graph: Path, threads: int) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # Threads spin between the steps of a run, which is quicker than waking, but not after it.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(graph, options, providers())
+        self._session = open_session(graph, threads)
 
     def __call__(self, values: Floats | Pixels) -> Floats:
         vector: Floats = self._session.run(None, {"input": values})[0][0]

@@ -8,14 +8,20 @@ import numpy as np
 from filelock import FileLock
 
 from lookalike.arrays import Floats, Pixels
+from lookalike.descriptors import known
 from lookalike.descriptors.base import Runtime
-from lookalike.descriptors.semantic import checkpoint, known
-from lookalike.descriptors.semantic.build import Build, folder_of, providers, record_of, stamps_of
+from lookalike.descriptors.semantic import checkpoint
+from lookalike.descriptors.semantic.build import Build, folder_of, record_of, stamps_of
 from lookalike.descriptors.semantic.model import Tower
 from lookalike.descriptors.semantic.words import Vocabulary
+from lookalike.descriptors.sessions import device
 from lookalike.errors import LookalikeError
 
 log = logging.getLogger(__name__)
+
+KNOWN_VECTORS = Path(__file__).with_name("known.npz")  # from the reference implementation
+# A sound graph comes this near. The picture's allows for token merging.
+_LEAST_COSINE = {"vision": 0.97, "text": 0.99}
 
 
 def prepare(runtime: Runtime) -> None:
@@ -27,6 +33,7 @@ def prepare(runtime: Runtime) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
             if not Build.find(runtime):
+                runtime.tell("Preparing the model, once. The first time, this downloads 1.5 GB...")
                 _write(record_of(runtime), _build(runtime).to_json().encode())
     except OSError as error:
         raise LookalikeError(f"Could not build the semantic model in {folder}: {error}") from error
@@ -48,14 +55,14 @@ def _sound_graph(runtime: Runtime, weights: Path, tower: str, probe: Floats | Pi
     from lookalike.descriptors.semantic import towers  # onnx and SciPy are slow to import
 
     write_tower = {"vision": towers.vision, "text": towers.text}[tower]
-    with np.load(known.VECTORS) as vectors:
+    with np.load(KNOWN_VECTORS) as vectors:
         expected = vectors[tower]
-    on_gpu = "CUDAExecutionProvider" in providers()  # which lacks the int8 operators
+    on_gpu = device() == "gpu"  # which lacks the int8 operators
     for precision in ("fp32",) if on_gpu else ("int8", "fp32"):
         path = folder_of(runtime) / f"{tower}-{precision}.onnx"
         _write(path, write_tower(weights, precision == "int8").SerializeToString())
         cosine = float(Tower(path, runtime.threads)(probe) @ expected)
-        if cosine >= known.LEAST_COSINE[tower]:
+        if cosine >= _LEAST_COSINE[tower]:
             return path.name
         log.warning("The %s %s model failed its self-check: cosine %.3f", precision, tower, cosine)
     raise LookalikeError(

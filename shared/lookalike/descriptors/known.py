@@ -1,22 +1,15 @@
-"""Inputs whose vectors, from the reference implementation, ship in known.npz."""
-
-from pathlib import Path
+"""A picture and its caption, on which every model is tried."""
 
 import numpy as np
 
 from lookalike.arrays import Pixels
-from lookalike.descriptors.semantic.checkpoint import SIDE
 
-VECTORS = Path(__file__).with_name("known.npz")
 TEXT = "a red sun over green hills and a blue sky"
-
-# A sound graph comes this near. The picture's allows for token merging.
-LEAST_COSINE = {"vision": 0.97, "text": 0.99}
 
 
 def pixels() -> Pixels:
     """What TEXT says, drawn by arithmetic, so that it is the same with any imaging library."""
-    y, x = np.mgrid[:SIDE, :SIDE]
+    y, x = np.mgrid[:224, :224]
     picture = np.stack([60 + y // 2, 130 + y // 3, np.full_like(y, 235)], axis=2)
     picture[(x - 160) ** 2 + (y - 55) ** 2 < 28**2] = (230, 40, 30)
     picture[y > 130 + (x - 50) ** 2 // 250] = (40, 150, 60)
