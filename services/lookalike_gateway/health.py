@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from flask import request
+
 from lookalike.errors import Unavailable
 from lookalike.schemas.collections import CollectionInfo
 from lookalike.schemas.service import Role, Status
 from lookalike.storage.collection import Collection
+from lookalike.storage.requirements import check_durable
+from lookalike.storage.room import Room
 from lookalike.storage.vectors import Refit
 from lookalike_gateway.access import Caller
 from lookalike_gateway.context import gateway, store
@@ -41,16 +45,19 @@ def obstacles() -> list[str]:
 
 def status(asking: Caller) -> Status:
     # The trial write is not among the obstacles, which anyone may ask for.
-    found = obstacles() or _failures(lambda: store().objects.check_writable())
+    found = obstacles() + _failures(require_room)
+    found = found or _failures(lambda: store().objects.check_writable())
+    found += _failures(
+        lambda: _require_worker("clusterer"), lambda: check_durable(store().database)
+    )
     report = Status(
-        problems=found + _failures(lambda: _require_worker("clusterer"), require_room),
+        problems=list(dict.fromkeys(found)),
         descriptors=gateway().settings.descriptors,
         collections=[],
         queued_images=0,
         queued_jobs=0,
         workers=[],
     )
-    report.problems = list(dict.fromkeys(report.problems))
     with suppress(Unavailable):  # it is among the problems
         visible = [it for it in store().collections.all() if asking.may_see(it.name)]
         report.collections = [describe_collection(collection) for collection in visible]
@@ -60,6 +67,9 @@ def status(asking: Caller) -> Status:
 
 
 def require_room() -> None:
+    """For the request's body, which is not read before this."""
+    # Twice, as the spool file can be on the same disk.
+    Room(gateway().settings.stores_folder).require_for_pictures(2 * (request.content_length or 0))
     if (waiting := store().extraction.backlog()) >= gateway().settings.max_backlog:
         raise Unavailable(f"{waiting} images wait for extraction. Uploads resume as they drain.")
 

@@ -1,25 +1,76 @@
-"""Receives uploads without holding them in memory, or a file descriptor for each."""
+"""Receives the files of a request: uploads into one temporary file, and query images in memory."""
 
 import hashlib
 import io
 import os
 import tempfile
-from contextlib import ExitStack
+import threading
 from functools import cached_property
 from typing import IO, Any, cast
 
-from flask import Request
+from flask import Request, current_app
 
 from lookalike import limits
-from lookalike.errors import Unavailable
+from lookalike.errors import TooLarge, Unavailable
+
+_QUERY_BYTES = 2 * limits.MAX_FILE_BYTES  # of one request
+_ALL_QUERY_BYTES = 2 * _QUERY_BYTES
+
+
+class DiskSpool:
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self.size = 0
+
+    def append(self, data: bytes) -> None:
+        try:
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            folder = tempfile.gettempdir()
+            raise Unavailable(f"The gateway cannot hold the upload in {folder}: {error}") from error
+        self.size += len(data)
+
+    def read(self, start: int, size: int) -> bytes:
+        return os.pread(self._file.fileno(), size, start)
+
+    def close(self) -> None:
+        self._file.raw.close()  # without another attempt at a write that failed
+
+
+class MemorySpool:
+    _lock = threading.Lock()
+    _held = 0  # by all requests
+
+    def __init__(self) -> None:
+        self._content = bytearray()
+        self.size = 0
+
+    def append(self, data: bytes) -> None:
+        if self.size + len(data) > _QUERY_BYTES:
+            raise TooLarge(f"The images of a query hold at most {_QUERY_BYTES >> 20} MiB.")
+        with self._lock:
+            if MemorySpool._held + len(data) > _ALL_QUERY_BYTES:
+                raise Unavailable("Too many large query images are under way.")
+            MemorySpool._held += len(data)
+        self._content += data
+        self.size += len(data)
+
+    def read(self, start: int, size: int) -> bytes:
+        return bytes(self._content[start : start + size])
+
+    def close(self) -> None:
+        with self._lock:
+            MemorySpool._held -= len(self._content)
+        self._content.clear()
 
 
 class Part(io.RawIOBase):
-    """One uploaded file: a stretch of the request's spool file, hashed as it arrives."""
+    """One file: a stretch of the request's spool, hashed as it arrives."""
 
-    def __init__(self, spool: IO[bytes]) -> None:
+    def __init__(self, spool: DiskSpool | MemorySpool) -> None:
         self._spool = spool
-        self._start = spool.tell()
+        self._start = spool.size
         self._at = 0
         self.size = 0
         self.sha256 = hashlib.sha256()
@@ -28,17 +79,12 @@ class Part(io.RawIOBase):
         self.size += len(data)
         if self.size <= limits.MAX_FILE_BYTES:  # the rest is passed over, for the next file's sake
             self.sha256.update(data)
-            try:
-                self._spool.write(data)
-                self._spool.flush()
-            except OSError as error:
-                raise Unavailable(f"The gateway cannot spool the upload: {error}") from error
+            self._spool.append(data)
         return len(data)
 
     def read(self, size: int = -1) -> bytes:
         left = self.size - self._at
-        wanted = left if size < 0 else min(size, left)
-        data = os.pread(self._spool.fileno(), wanted, self._start + self._at)
+        data = self._spool.read(self._start + self._at, left if size < 0 else min(size, left))
         self._at += len(data)
         return data
 
@@ -55,15 +101,17 @@ class SpoolingRequest(Request):
         super().__init__(*arguments, **options)
         multipart = self.mimetype == "multipart/form-data"
         self.max_content_length = limits.MAX_REQUEST_BYTES if multipart else limits.MAX_JSON_BYTES
-        self._cleanup = ExitStack()
 
     @cached_property
-    def _spool(self) -> IO[bytes]:
-        return self._cleanup.enter_context(tempfile.TemporaryFile())
+    def _spool(self) -> DiskSpool | MemorySpool:
+        """What is sent to a route that stores nothing never reaches a disk."""
+        view = current_app.view_functions[self.endpoint or ""]
+        return MemorySpool() if getattr(view, "access", "") in ("open", "read") else DiskSpool()
 
     def _get_file_stream(self, *_: Any, **__: Any) -> IO[bytes]:
         return cast(IO[bytes], Part(self._spool))
 
     def close(self) -> None:
         super().close()
-        self._cleanup.close()
+        if "_spool" in vars(self):
+            self._spool.close()

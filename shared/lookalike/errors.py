@@ -47,7 +47,14 @@ class Unavailable(LookalikeError):
     status = 503
 
 
+class NoRoom(Unavailable):
+    """A disk is nearly full. Workers wait, and a client is told at once."""
+
+    status = 507
+
+
 def error_for(status: int, message: str) -> LookalikeError:
     """Rebuild a failure that crossed a process boundary as a status and a message."""
     kinds = {kind.status: kind for kind in LookalikeError.__subclasses__()}
+    kinds[NoRoom.status] = NoRoom
     return kinds.get(status, LookalikeError)(message)

@@ -32,11 +32,13 @@ class Settings(BaseSettings):
     s3_secret_key: SecretStr | None = None
     s3_bucket: str = "lookalike"
     s3_region: str = "us-east-1"
+    stores_folder: Path | None = None
 
     threads: int | None = Field(None, ge=1)
     max_backlog: int = Field(100_000, ge=1)
     refit_seconds: float = Field(60, gt=0)
     lease_seconds: float = Field(8, ge=2)
+    stall_seconds: int = Field(60, ge=1)
     decode_seconds: float = Field(120, gt=0)
 
     @field_validator("descriptors", mode="before")

@@ -1,10 +1,14 @@
 import re
+import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from lookalike import Client
 from lookalike.errors import Forbidden, Unauthorized
 from lookalike_gateway.app import create_app
+from tests.faults import signals, stalls
 from tests.support.pictures import jpeg
 
 
@@ -152,3 +156,16 @@ def test_metrics_count_the_work(stack, collection, colours):
     assert float(re.search(r"^lookalike_images_extracted_total (\S+)", text, re.M)[1]) >= 24
     assert 'lookalike_workers{role="searcher"} 1.0' in text
     assert 'lookalike_request_seconds_count{endpoint="images.upload",status="202"}' in text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="looks into /proc")
+@pytest.mark.parametrize(("route", "spooled"), [("images", True), ("search", False)])
+def test_an_upload_is_spooled_to_disk_and_a_query_image_is_not(stack, route, spooled):
+    [gateway] = signals.process_of(stack, "gateway").children()
+    # More than the sockets' buffers hold, so the gateway has most of it.
+    with stalls.silent_after(stack, [stalls.beginning(stack, route, bytes(40_000_000))]):
+        sizes = []
+        for file in Path(f"/proc/{gateway.pid}/fd").iterdir():
+            with suppress(FileNotFoundError):
+                sizes.append(file.stat().st_size)
+    assert (max(sizes) > 20_000_000) == spooled

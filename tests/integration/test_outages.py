@@ -15,7 +15,7 @@ from lookalike.storage.collection import Collection
 from lookalike.storage.queues import MAX_ATTEMPTS
 from lookalike.workers import patience
 from lookalike_clusterer import refit
-from tests.faults import signals
+from tests.faults import signals, stalls
 from tests.support.pictures import jpeg
 from tests.support.stack import Stack, eventually
 
@@ -26,7 +26,8 @@ LEASE = 2
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     data = tmp_path_factory.mktemp("outages")
-    with Stack(data, descriptors="haar", lease_seconds=LEASE, max_backlog=BACKLOG) as running:
+    settings = {"lease_seconds": LEASE, "max_backlog": BACKLOG, "stall_seconds": 3}
+    with Stack(data, descriptors="haar", **settings) as running:
         yield running
 
 
@@ -130,6 +131,14 @@ def test_uploads_go_on_without_the_broker_and_searches_come_back_with_it(stack, 
         assert_refused_for_now(stack.http.post(path, files={"image": jpeg(1)}), "broker")
     patient = Client(stack.url, stack.key, patience=60).collection(collection.name)
     assert [result.id for result in patient.search(jpeg(1)).results] == [item.id]
+
+
+def test_silent_clients_hold_nobody_up_and_are_dropped(stack, collection):
+    with stalls.stalled(stack, 210) as clients:
+        assert [item.outcome for item in stack.upload(collection, [jpeg(1)])] == ["added"]
+        assert all(map(stalls.is_dropped, clients))
+        assert stack.http_with(None).get("/healthz", timeout=30).is_success
+    assert stack.client.collection().info().pending == 0
 
 
 @contextmanager

@@ -81,7 +81,7 @@ def _start(
         "descriptors": ",".join(settings.descriptors),
     }
     servers.write_private(running_file(settings.data), json.dumps(shared, indent=2))
-    _wait_until(supervisor, lambda: all(map(_listens, stores.ports)))
+    _wait_until(supervisor, lambda: all(map(servers.listens, stores.ports)))
     supervisor.start(_services(shared, settings, port, extractors, searchers))
 
     with Client(url, api_key, patience=0) as client:
@@ -116,11 +116,6 @@ def _wait_until(supervisor: Supervisor, condition: Callable[[], bool]) -> None:
     while not condition():
         supervisor.require_running()
         time.sleep(0.1)
-
-
-def _listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
 
 
 def _worker_count(client: Client) -> int:

@@ -49,6 +49,11 @@ def is_free(port: int) -> bool:
     return True
 
 
+def listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
 def free_ports(count: int) -> list[int]:
     """Below the ephemeral range, where no outgoing connection takes one during a restart."""
     candidates = filter(is_free, random.sample(range(20_000, 32_000), 2_000))

@@ -4,6 +4,7 @@ It has a Redis of its own that writes nothing to disk. A query then never waits 
 a query image never lands in the append-only file.
 """
 
+import io
 import secrets
 import time
 from collections.abc import Iterator
@@ -18,7 +19,6 @@ from lookalike.errors import LookalikeError, Unavailable, error_for
 from lookalike.schemas.questions import Question
 from lookalike.schemas.service import Role, Worker
 from lookalike.storage.connection import Connection
-from lookalike.storage.objects import spooled
 
 QUEUES: dict[Role, str] = {"extractor": "extract", "clusterer": "cluster", "searcher": "search"}
 
@@ -31,8 +31,13 @@ _CHUNK_BYTES = 1024 * 1024
 class Broker:
     def __init__(self, url: str) -> None:
         self._redis = Connection(url, "The broker")
-        self.celery = Celery("lookalike", broker=url, set_as_current=False, fixups=[])
+        self.celery = Celery("lookalike", set_as_current=False, fixups=[])
         self.celery.conf.update(
+            # Not `broker_url`, which another program's CELERY_BROKER_URL would override.
+            broker_read_url=url,
+            broker_write_url=url,
+            # Celery's default accepts any certificate.
+            broker_use_ssl=url.startswith("rediss:") and {"ssl_cert_reqs": "required"},
             accept_content=["json"],
             task_serializer="json",
             task_ignore_result=True,
@@ -52,6 +57,9 @@ class Broker:
             worker_prefetch_multiplier=1,
             worker_redirect_stdouts=False,
         )
+
+    def check_server(self) -> None:
+        self._redis.check_server("HEXPIRE", since="7.4")
 
     def wake(self, role: Role) -> None:
         """Tell a worker to look at its queue. If this is lost, its next sweep does the same."""
@@ -92,13 +100,12 @@ class Broker:
         self._redis.pipeline([("RPUSH", key, f"{status}{answer}"), ("EXPIRE", key, 30)])
 
     def borrow(self, image_id: str) -> BinaryIO:
-        """The image that came with a question."""
-
-        def chunks() -> Iterator[bytes]:
-            for index in range(self._redis.call("LLEN", f"image:{image_id}")):
-                yield self._redis.call("LINDEX", f"image:{image_id}", index) or b""
-
-        return spooled(chunks())
+        """The image that came with a question. It stays in memory, however large."""
+        image, key = io.BytesIO(), f"image:{image_id}"
+        for index in range(self._redis.call("LLEN", key)):
+            image.write(self._redis.call("LINDEX", key, index) or b"")
+        image.seek(0)
+        return image
 
     def announce(self, worker: Worker) -> None:
         self._redis.pipeline(

@@ -6,7 +6,7 @@ from typing import Any
 
 import redis
 
-from lookalike.errors import Unavailable
+from lookalike.errors import Conflict, Unavailable
 
 Argument = str | bytes | int | float
 Command = tuple[Argument, ...]
@@ -53,6 +53,25 @@ class Connection:
         while cursor != b"0":
             cursor, flat = self.call("HSCAN", key, cursor or 0, "COUNT", 500)
             yield from zip(flat[::2], flat[1::2], strict=True)
+
+    def info(self) -> list[dict[str, str]]:
+        """The fields of INFO, for each server that holds data."""
+        lines = self.call("INFO").decode().splitlines()
+        return [dict(line.split(":", 1) for line in lines if ":" in line)]
+
+    def check_server(self, command: str, since: str) -> None:
+        """By the newest command that is needed, since Redis's forks have their own versions."""
+        servers = self.info()
+        if self.call("COMMAND", "INFO", command) == [None]:
+            found = servers[0]["redis_version"]
+            raise Conflict(f"{self._title} has version {found}. Lookalike needs {since} or newer.")
+        for server in servers:
+            policy = server.get("maxmemory_policy", "noeviction")
+            if policy != "noeviction" and server.get("maxmemory") != "0":
+                raise Conflict(
+                    f"{self._title} would throw data away when it is full, as its "
+                    f"maxmemory-policy is {policy}. Set that to noeviction."
+                )
 
     @contextmanager
     def _outages(self) -> Iterator[None]:

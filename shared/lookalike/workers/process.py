@@ -14,6 +14,7 @@ from lookalike.schemas.service import Role, Worker
 from lookalike.settings import Settings
 from lookalike.storage import Store
 from lookalike.storage.broker import QUEUES
+from lookalike.storage.requirements import check_servers
 from lookalike.workers.deafness import Deafness
 from lookalike.workers.patience import every, patiently
 
@@ -43,6 +44,7 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
     try:
+        patiently(lambda: check_servers(settings, store))
         patiently(lambda: store.open(settings.descriptors))
         handle = start(settings, store)
     except LookalikeError as error:
