@@ -1,24 +1,27 @@
-"""The index against FAISS IVFFlat, on the same centroids and at the same recall.
+"""The index against FAISS's RaBitQ fast scan, on the same centroids and at the same recall.
 
     python -m tests.benchmarks.index REAL.npy [MORE.npy ...] [--words WORDS.npy] [--count N]
 
 Each file holds real vectors, (n, width). The collection is synthetic, mixed from all but a few of
 them, which serve as queries. Times are mean CPU time on one thread. The stored vectors are in
 memory here, so the cost of fetching them from Redis is added by formula in a column of its own.
-A million vectors of width 768 need 6 GB, most of it for the baseline.
+A million vectors of width 768 need 3 GB.
 """
 
 import argparse
+import importlib
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import faiss
 import numpy as np
-import psutil
+from scipy.fft import dct
 from threadpoolctl import threadpool_limits
 
-from lookalike.retrieval.distances import widen
+from lookalike.retrieval.distances import distances_to, widen
 from lookalike.retrieval.index import VectorIndex
 from lookalike.retrieval.kmeans import choose_k, fit_centroids, sample_size
 from tests.benchmarks.synthetic import CHUNK, synthetic_vectors
@@ -26,6 +29,7 @@ from tests.benchmarks.synthetic import CHUNK, synthetic_vectors
 K = 10
 QUERIES = 200
 FILTERS = (0.001, 0.01, 0.1, 0.9)
+FOR_PICTURES = [(probes, ranked) for probes in (16, 24, 32, 48, 64, 96) for ranked in (50, 100)]
 REDIS_MS_PER_CALL, REDIS_MS_PER_ROW = 0.15, 0.003
 
 
@@ -79,45 +83,63 @@ def measure(search, store, truth):
     return Result(float(np.mean(hits)), ms, ms + store.redis_ms / len(truth))
 
 
-def build_index(store, centroids):
-    process = psutil.Process()
-    started, memory = time.process_time(), process.memory_info().rss
-    index = VectorIndex(centroids.shape[1], centroids, store.fetch)
+def filled(index, store):
+    started = time.process_time()
     for rows, chunk in store.chunks():
         index.add(rows, chunk)
-    megabytes = (process.memory_info().rss - memory) / 1e6
-    print(f"built in {time.process_time() - started:.1f} s; the process grew {megabytes:.0f} MB")
+    print(f"built in {time.process_time() - started:.1f} s")
     return index
 
 
-def build_baseline(store, index):
-    quantizer = faiss.IndexFlatL2(index.width)
-    quantizer.add(index.centroids)
-    baseline = faiss.IndexIVFFlat(quantizer, index.width, len(index.centroids))
-    for rows, chunk in store.chunks():
-        floats, clusters = widen(chunk), index.clusters[rows].astype(np.int64)
-        baseline.add_core(len(rows), *map(faiss.swig_ptr, (floats, rows, clusters)))
-    return baseline
+def index_of(checkout):
+    """The class `VectorIndex` of another version of Lookalike."""
+    with patch.dict(sys.modules), patch.object(sys, "path", [str(checkout / "shared"), *sys.path]):
+        for name in [it for it in sys.modules if it.split(".")[0] == "lookalike"]:
+            del sys.modules[name]
+        return importlib.import_module("lookalike.retrieval.index").VectorIndex
 
 
-def fewest_probes(baseline, clusters, queries, truth, recall):
-    """The least `nprobe` with which IVFFlat reaches this recall on these very queries."""
-    _, order = baseline.quantizer.search(queries, baseline.nlist)
-    ranks = np.take_along_axis(order.argsort(axis=1), clusters[truth].astype(np.int64), axis=1)
-    return int(np.sort(ranks, axis=None)[round(recall * ranks.size) - 1]) + 1
+class Baseline:
+    """`IndexIVFRaBitQFastScan` on rotated vectors, with its best candidates ranked exactly."""
+
+    def __init__(self, store, index):
+        self._store, width = store, index.width
+        self._flips = np.random.default_rng(0).choice(np.float32([-1, 1]), width)
+        self._centroids = faiss.IndexFlatL2(width)
+        self._centroids.add(self._rotate(index.centroids))
+        self._index = faiss.IndexIVFRaBitQFastScan(self._centroids, width, len(index.centroids))
+        self._index.train(self._rotate(index.centroids))
+        for _, chunk in store.chunks():
+            self._index.add(self._rotate(widen(chunk)))
+
+    def search(self, query, probes, candidates):
+        self._index.nprobe = probes
+        rows = self._index.search(self._rotate(query[None]), candidates)[1][0]
+        rows = rows[rows >= 0]
+        return rows[np.argsort(distances_to(query, self._store.fetch(rows), "euclidean"))[:K]]
+
+    def quickest(self, queries, truth, recall, settings):
+        """The first setting that comes within 0.002 of a recall on these queries, or the last."""
+        for setting in settings:
+            found = measure(lambda i, at=setting: self.search(queries[i], *at), self._store, truth)
+            if found.recall >= recall - 0.002:
+                break
+        return found, "{} clusters, {} ranked exactly".format(*setting)
+
+    def _rotate(self, vectors):
+        return dct(vectors * self._flips, norm="ortho")
 
 
-def compare(name, index, baseline, store, queries):
+def compare(name, index, rivals, store, queries, settings):
+    baseline, earlier = rivals
     truth = true_nearest(store, queries)
     ours = measure(lambda i: index.search(queries[i], K)[0], store, truth)
-    baseline.nprobe = fewest_probes(baseline, index.clusters, queries, truth, ours.recall)
-    theirs = measure(lambda i: baseline.search(queries[i : i + 1], K)[1][0], store, truth)
     print(f"{name:18} {ours}")
-    print(
-        f"{'  IVFFlat':18} recall {theirs.recall:.3f} {theirs.ms:6.2f} ms,",
-        f"{baseline.nprobe} probes: {theirs.ms / ours.ms:.1f}x ours,",
-        f"{theirs.ms / ours.with_redis_ms:.1f}x with Redis",
-    )
+    theirs, setting = baseline.quickest(queries, truth, ours.recall, settings)
+    print(f"{'  FAISS':18} {theirs}: {theirs.ms / ours.ms:.2f}x ours; {setting}")
+    if earlier:
+        before = measure(lambda i: earlier.search(queries[i], K)[0], store, truth)
+        print(f"{'  earlier':18} {before}: {before.ms / ours.ms:.2f}x ours")
     return ours
 
 
@@ -130,7 +152,7 @@ def compare_filter(share, index, store, queries, unfiltered):
     print(f"{f'filter {share:.1%}':18} {ours}: {slowdown:.1f}x unfiltered")
 
 
-def run(real, count, words=None):
+def run(real, count, words, checkout):
     real = np.random.default_rng(0).permutation(real)
     held_out, real = real[:QUERIES], real[QUERIES:]
     vectors = np.empty((count, real.shape[1]), np.float16)
@@ -141,14 +163,19 @@ def run(real, count, words=None):
     centroids = fit_centroids(vectors[: sample_size(k)], k)
     print(f"{count:,} synthetic vectors from {len(real):,} real ones")
     print(f"{len(centroids):,} centroids fitted in {time.process_time() - started:.1f} s")
-    index = build_index(store, centroids)
-    baseline = build_baseline(store, index)
+    width, mean_text = real.shape[1], None if words is None else words.mean(axis=0)
+    index = filled(VectorIndex(width, centroids, store.fetch, mean_text), store)
+    index.gather()
+    earlier = checkout and filled(index_of(checkout)(width, centroids, store.fetch), store)
+    rivals = Baseline(store, index), earlier
 
     fresh = next(synthetic_vectors(real, CHUNK, seed=1))
-    unfiltered = compare("synthetic queries", index, baseline, store, fresh[-QUERIES:])
-    compare("real queries", index, baseline, store, held_out)
+    unfiltered = compare("synthetic queries", index, rivals, store, fresh[-QUERIES:], FOR_PICTURES)
+    compare("real queries", index, rivals, store, held_out, FOR_PICTURES)
     if words is not None:
-        compare("words", index, baseline, store, words[:: max(len(words) // 40, 1)].copy())
+        words, everywhere = words[:: max(len(words) // 50, 1)].copy(), [(len(centroids), 1_500)]
+        compare("words", index, rivals, store, words, everywhere)
+        compare("less their mean", index, (rivals[0], None), store, words - mean_text, everywhere)
     for number, share in enumerate(FILTERS):
         compare_filter(share, index, store, fresh[100 * number : 100 * (number + 1)], unfiltered)
 
@@ -158,11 +185,12 @@ def main():
     parser.add_argument("real", type=Path, nargs="+", help=".npy files of real picture vectors")
     parser.add_argument("--words", type=Path, help="a .npy file of text vectors, as queries")
     parser.add_argument("--count", type=int, default=1_000_000)
+    parser.add_argument("--earlier", type=Path, help="a checkout of version 0.1, to compare with")
     arguments = parser.parse_args()
     real = widen(np.concatenate([np.load(path) for path in arguments.real]))
     words = widen(np.load(arguments.words)) if arguments.words else None
     with threadpool_limits(1):
-        run(real, arguments.count, words)
+        run(real, arguments.count, words, arguments.earlier)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances_argmin
 
 from lookalike.retrieval import index as index_module
-from lookalike.retrieval import probing
+from lookalike.retrieval import probing, vector_cache
 from lookalike.retrieval.index import VectorIndex
 from lookalike.retrieval.kmeans import fit_centroids
 
@@ -57,9 +57,9 @@ class Collection:
         return self.index()
 
     def index(self, rows=range(COUNT), centroids=...):
-        index = VectorIndex(
-            self.width, self.centroids if centroids is ... else centroids, self.fetch
-        )
+        centroids = self.centroids if centroids is ... else centroids
+        words = np.eye(768, dtype=np.float32)[653] if self.width == 768 else None
+        index = VectorIndex(self.width, centroids, self.fetch, words)
         index.add(np.array(rows, int), self.stored[rows])
         return index
 
@@ -125,10 +125,10 @@ def test_recall_holds_with_centroids_that_do_not_fit(data, fit):
     assert data.recall(data.index(centroids=centroids)) >= 0.95
 
 
-@pytest.mark.parametrize("like_words", [False, True])
-def test_recall_holds_for_queries_far_from_every_vector(wide, like_words):
+@pytest.mark.parametrize(("axis", "leaning"), [(0, -0.9), (653, -0.9), (653, 0)])
+def test_recall_holds_for_queries_far_from_every_vector(wide, axis, leaning):
     queries = np.random.default_rng(1).normal(size=(20, 768)).astype(np.float32) / 60
-    queries[:, 653 if like_words else 0] = -0.9
+    queries[:, axis] = leaning
     assert wide.recall(wide.whole, queries) >= 0.95
 
 
@@ -210,6 +210,8 @@ def test_answers_do_not_depend_on_how_the_rows_came_and_went(data):
     for rows in np.split(random.permutation(COUNT), cuts):
         grown.add(rows, data.stored[rows].astype(np.float32))
         grown.remove(rows[~kept[rows]])
+        if random.random() < 0.1:
+            grown.gather()
     assert len(grown) == len(loaded) == kept.sum()
     assert np.array_equal(grown.held, kept)
     for number, query in enumerate(data.queries):
@@ -274,3 +276,22 @@ def test_a_collection_that_shrinks_is_searched_from_memory_again(wide):
     wide.fetched = 0
     assert wide.recall(index, allowed=index.held) == 1
     assert wide.fetched == 0
+
+
+@pytest.mark.parametrize("strategy", ["auto", "exact"])
+def test_a_long_search_that_gives_way_to_changes_still_gives_true_answers(
+    wide, strategy, monkeypatch
+):
+    index, late = wide.index(range(3_000)), iter(range(3_000, COUNT))
+    allowed, query = np.arange(3_000) % 7 > 0, wide.queries[0]
+    doomed = iter(wide.nearest([query], COUNT, allowed=allowed)[0, 400:])
+
+    def change():
+        index.add(rows := np.array([next(late)]), wide.stored[rows])
+        index.remove(np.array([next(doomed)]))
+
+    monkeypatch.setattr(vector_cache, "_VALUES_PER_READ", 768 * 20)
+    monkeypatch.setattr(vector_cache, "give_way", change)
+    rows, _ = index.search(query, 300, strategy=strategy, allowed=allowed)
+    assert next(late) > 3_005
+    assert np.isin(rows, wide.nearest([query], 300, allowed=allowed)).mean() > 0.97

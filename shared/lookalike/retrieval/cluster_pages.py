@@ -54,6 +54,19 @@ class ClusterPages:
         self.row_of_slot[slots] = -1
         np.subtract.at(self.sizes, self.cluster_of_page[slots // PAGE], 1)
 
+    def gather(self) -> Rows:
+        """Move each cluster's pages together. -> the former number of each page."""
+        order = np.argsort(self.cluster_of_page[: self.page_count], kind="stable")
+        first_slots = np.argsort(order) * PAGE
+        self.cluster_of_page = self.cluster_of_page[order]
+        self.row_of_slot = self.row_of_slot[(order[:, None] * PAGE + np.arange(PAGE)).ravel()]
+        taken = np.flatnonzero(self.row_of_slot >= 0)
+        self.slot_of_row[self.row_of_slot[taken]] = taken
+        is_open = self._next_slot % PAGE > 0
+        slots = self._next_slot[is_open]
+        self._next_slot[is_open] = first_slots[slots // PAGE] + slots % PAGE
+        return order
+
     def pages_of(self, clusters: Mask) -> Rows:
         return np.flatnonzero(clusters.take(self.cluster_of_page[: self.page_count]))
 

@@ -33,10 +33,13 @@ class VectorIndex:
 
     `fetch(rows)` gives the stored vectors, (n, width), with NaNs for a row that has been deleted.
     A row's vector never changes. Answers depend on the centroids and the rows held, never on the
-    order in which rows came and went. One call at a time.
+    order in which rows came and went. One call at a time, but for those let in by `give_way`.
+    `words` is the mean text vector, for unit vectors with a text side.
     """
 
-    def __init__(self, width: int, centroids: Floats | None, fetch: Fetch) -> None:
+    def __init__(
+        self, width: int, centroids: Floats | None, fetch: Fetch, words: Floats | None = None
+    ) -> None:
         self.width = width
         self.centroids = centroids
         # Before the first refit there is one cluster, around the origin.
@@ -44,7 +47,7 @@ class VectorIndex:
         self._assigner = Assigner(self._centroids)
         self._pages = ClusterPages(len(self._centroids))
         self._scan_limit = scan_limit(width)
-        self._sketches = Sketches(self._centroids) if width > _WIDEST_KEPT_WHOLE else None
+        self._sketches = Sketches(self._centroids, words) if width > _WIDEST_KEPT_WHOLE else None
         capacity = self._scan_limit if self._sketches else sys.maxsize
         self._cache = VectorCache(width, capacity, fetch)
         self._end = 0
@@ -96,6 +99,12 @@ class VectorIndex:
         self._held[rows] = False
         self._clusters[rows] = -1
 
+    def gather(self) -> None:
+        """Lay each cluster out in one piece, which is quicker to read. Call it after a load."""
+        order = self._pages.gather()
+        if self._sketches:
+            self._sketches.reorder(order)
+
     def vectors(self, rows: Rows) -> Floats:
         """-> (n, width). The results of the last search are usually still in memory."""
         return widen(self._cache.read(np.asarray(rows, np.int64)))
@@ -131,7 +140,7 @@ class VectorIndex:
         return nearest.rows[:k], nearest.distances[:k]
 
     def _held_among(self, allowed: Mask) -> Mask:
-        wanted = np.zeros(self._end, np.bool_)
+        wanted = np.zeros(self._end + 1, np.bool_)
         shared = min(len(allowed), self._end)
         np.logical_and(allowed[:shared], self._held[:shared], out=wanted[:shared])
         return wanted

@@ -1,6 +1,7 @@
 """One query's way through an index: which rows it may return, and which of them it measures."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 from lookalike.arrays import Floats, Mask, Rows
 from lookalike.retrieval.cluster_pages import PAGE, ClusterPages
 from lookalike.retrieval.distances import Metric, distances_to
-from lookalike.retrieval.sketches import Sketches
+from lookalike.retrieval.sketches import QuerySketch, Sketches
 from lookalike.retrieval.vector_cache import VectorCache
 
 _SPARSE_SHARE = 1 / 16  # below it, listing a filter's rows is quicker than reading whole clusters
@@ -23,8 +24,9 @@ _FINE_ERRORS = 2.0
 
 
 class Matches:
-    """The rows that a search may return, by cluster. `wanted` is a mask of held rows, or all.
+    """The rows that a search may return, by cluster.
 
+    `wanted` is a mask of held rows that ends in False, or None for all.
     `expected` is the number in each cluster: a guess for a dense filter, but never wrongly zero.
     """
 
@@ -52,11 +54,12 @@ class Matches:
         rows = self.pages.row_of_slot.take(slots)
         matching = rows >= 0
         if self._wanted is not None:
-            matching &= self._wanted.take(rows)
+            matching &= self._wanted.take(rows, mode="clip")
         return slots[matching]
 
     def rows_at(self, slots: Rows) -> Rows:
-        return self.pages.row_of_slot.take(slots).astype(np.int64)
+        rows = self.pages.row_of_slot.take(slots).astype(np.int64)
+        return rows[rows >= 0]  # one may have been removed while the search gave way
 
 
 class Nearest:
@@ -98,13 +101,18 @@ class Shortlist:
     """Rows whose distance is known only from their sketches, waiting to be measured."""
 
     def __init__(
-        self, sketches: Sketches, matches: Matches, nearest: Nearest, to_centroids: Floats
+        self,
+        sketches: Sketches,
+        query: QuerySketch,
+        matches: Matches,
+        nearest: Nearest,
+        to_centroids: Floats,
     ) -> None:
         self._sketches = sketches
         self._matches = matches
         self._nearest = nearest
         self._centroid_squares = np.square(to_centroids)
-        self._rough, self._fine = sketches.prepare(nearest.query)
+        self._query = query
         self._batch = nearest.k + 16
         self._slots: Rows = np.zeros(0, np.int64)
         self._squares: Floats = np.zeros(0, np.float32)
@@ -112,14 +120,15 @@ class Shortlist:
 
     def extend(self, clusters: Mask, radius: float) -> None:
         """Add the matches in these clusters that may lie within the radius."""
+        blocks: Iterator[Rows]
         if self._matches.is_sparse or radius == math.inf:
             slots = self._matches.slots_in(clusters)
-            blocks = [slots[start : start + _BLOCK] for start in range(0, len(slots), _BLOCK)]
+            blocks = (slots[start : start + _BLOCK] for start in range(0, len(slots), _BLOCK))
         else:
             blocks = self._screen(self._matches.pages.pages_of(clusters), radius)
         parts = [(self._slots, self._squares, self._scales)]
         for slots in blocks:
-            squares, scales = (part.ravel() for part in self._sketches.estimate(self._fine, slots))
+            squares, scales = self._sketches.estimate(self._query, slots)
             squares += self._to_centroid(slots // PAGE)
             close = self._may_be_within(radius, squares, scales)
             parts.append((slots[close], squares[close], scales[close]))
@@ -136,18 +145,11 @@ class Shortlist:
         self._batch *= 2
         return True
 
-    def _screen(self, pages: Rows, radius: float) -> list[Rows]:
+    def _screen(self, pages: Rows, radius: float) -> Iterator[Rows]:
         """The slots of the matches that a rough estimate does not rule out, in blocks."""
-        margin = _ROUGH_ERRORS * self._rough.error(radius)
-        passed = [np.zeros(0, np.int64)]
-        for start in range(0, len(pages), _BLOCK // PAGE):
-            block = pages[start : start + _BLOCK // PAGE]
-            squares, scales = self._sketches.estimate(self._rough, block, PAGE)
-            squares -= margin * scales
-            close = np.flatnonzero(squares <= radius**2 - self._to_centroid(block)[:, None])
-            passed.append(self._matches.among(block[close // PAGE] * PAGE + close % PAGE))
-        slots = np.concatenate(passed)
-        return [slots[start : start + _BLOCK] for start in range(0, len(slots), _BLOCK)]
+        margin = _ROUGH_ERRORS * self._query.error(radius, rough=True)
+        limits = radius**2 - self._to_centroid(pages)
+        return map(self._matches.among, self._sketches.screen(self._query, pages, limits, margin))
 
     def _to_centroid(self, pages: Rows) -> Floats:
         return self._centroid_squares.take(self._matches.pages.cluster_of_page.take(pages))
@@ -155,7 +157,7 @@ class Shortlist:
     def _may_be_within(self, radius: float, squares: Floats, scales: Floats) -> Mask:
         if radius == math.inf:
             return ~np.isnan(squares)
-        return squares - _FINE_ERRORS * self._fine.error(radius) * scales <= radius**2
+        return squares - _FINE_ERRORS * self._query.error(radius) * scales <= radius**2
 
     def _keep(self, kept: Mask) -> None:
         self._slots, self._squares = self._slots[kept], self._squares[kept]
@@ -165,8 +167,11 @@ class Shortlist:
 def probe(nearest: Nearest, matches: Matches, centroids: Floats, sketches: Sketches | None) -> None:
     """Fill `nearest` from ever farther clusters, in growing rounds, until none is left in reach."""
     to_centroids = distances_to(nearest.query, centroids, "euclidean")
-    shortlist = sketches and Shortlist(sketches, matches, nearest, to_centroids)
-    order = np.argsort(to_centroids, kind="stable")
+    query = sketches.prepare(nearest.query) if sketches else None
+    shortlist = sketches and query and Shortlist(sketches, query, matches, nearest, to_centroids)
+    # The best picture of some words may be in any cluster, and words lie nearest to the vaguest.
+    is_words = query is not None and query.leaning is not None
+    order = np.argsort(centroids @ -nearest.query if is_words else to_centroids, kind="stable")
     ordered, totals = to_centroids[order], np.cumsum(matches.expected[order])
     budget = max(_FIRST_ROWS, 16 * nearest.k)
     radius, done, in_reach = math.inf, 0, len(order)
@@ -180,7 +185,7 @@ def probe(nearest: Nearest, matches: Matches, centroids: Floats, sketches: Sketc
             shortlist.measure_best(radius)
         else:
             nearest.measure(matches.rows_at(matches.slots_in(clusters)))
-        if (radius := nearest.radius()) < math.inf:
+        if (radius := nearest.radius()) < math.inf and not is_words:
             of_results = to_centroids[matches.cluster_of_row[nearest.rows]]
             in_reach = _clusters_in_reach(ordered, of_results, radius, len(nearest.query))
     while shortlist and shortlist.measure_best(radius):
@@ -196,8 +201,7 @@ def _clusters_in_reach(ordered: Floats, of_results: Floats, radius: float, width
         |q - c| <= d + radius * reach * sqrt((m + 1) / 2i) / width^(1/4)
 
     The wider the vectors, the less of the way to a neighbour points towards any one centroid.
-    Words give a large radius and a large m, and so are searched widely. The form and the
-    constants are fitted to measured recall.
+    The form and the constants are fitted to measured recall.
     """
     # When a filter shuts out the query's own kind, the results so far may be outliers of near
     # clusters, while any centroid within the radius has better ones around it.

@@ -11,11 +11,15 @@ product into Hamming distances. There are two origins, each with a bias of its o
 
 - For pictures, the mean of the centroids. The bias holds the *estimate* of <c - o, r>, whose error
   cancels that of the query but for the short part q - c.
-- For words, which lie far from every centroid but close to each other, the point where they
-  gather. The bias is exact, which leaves the error of the short part q - o.
+- For words, which lie far from every centroid but along one line, the nearest point on that
+  line. The bias is exact, which leaves the error of the short part q - o.
 """
 
 import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from faiss import swig_ptr
@@ -28,59 +32,50 @@ from lookalike.retrieval.cluster_pages import PAGE
 from lookalike.retrieval.distances import Halves, widen
 from lookalike.retrieval.growing import grow_in_place
 
-# Where SigLIP 2 puts words: five coordinates hold nearly all of their mean. Only speed depends on
-# this point. Any other would give the same recall, from more vectors fetched.
-_WORDS_WIDTH = 768
-_WORDS_ORIGIN = {4: 0.34, 100: 0.24, 434: -0.29, 626: 0.31, 653: -0.65}
-
 _LEAST_BITS = 384
 _BLOCK = 64  # vectors encoded at a time, to stay in the processor's cache
+_PAGES_AT_A_TIME = 1_024  # so that what passes the screen is still in the cache afterwards
+_SLIGHT = 0.1  # words that lean less along their line are quicker to take from the origin 0
 _SIGN_LOSS = 1 - 2 / math.pi  # the share of a Gaussian's variance that its sign does not explain
 _QUERY_SPAN = 2.7  # standard deviations that the query's levels cover on each side of zero
+_POWERS = np.array([[1], [2], [4], [8]], np.uint8)
+_WEIGHTS = _POWERS.ravel().astype(np.float32)
 
 
 class QuerySketch:
-    """A rotated query, (bits,), rounded to 2^planes levels."""
+    """A rotated query, (bits,), in two forms: its signs, which are quick to compare, and 16 levels.
 
-    def __init__(self, rotated: Floats, planes: int, is_words: bool) -> None:
-        self.is_words = is_words
-        self._square = float(np.square(rotated).sum())
-        half = 2 ** (planes - 1)
-        step = _QUERY_SPAN * math.sqrt(self._square / len(rotated)) / half or 1.0
-        levels = np.clip(np.floor(rotated / step), -half, half - 1)
-        rounded = levels + 0.5
-        self._gain = self._square / (
-            float((rounded * rotated).sum()) or 1.0
-        )  # undoes the shrinkage
-        self._rounding = float(np.square(self._gain * rounded - rotated).sum())
-        powers = 2 ** np.arange(planes, dtype=np.uint8)
-        self._planes = np.packbits((levels + half).astype(np.uint8) & powers[:, None], axis=1)
+    `leaning` is None for a picture. For words, their origin is that multiple of the line's vector.
+    """
 
-    def products(self, codes: NDArray[np.uint8]) -> Floats:
-        """(n, bits / 8) -> (n,): twice the inner product of the query with each row of signs."""
-        planes, size = self._planes.shape
-        differing = np.empty((planes, len(codes)), np.int32)
-        hammings(
-            swig_ptr(self._planes), swig_ptr(codes), planes, len(codes), size, swig_ptr(differing)
-        )
-        balance = 4 * size * (2**planes - 1) - differing[0]
-        for plane in range(1, planes):
-            balance -= differing[plane] << plane
-        products: Floats = balance.astype(np.float32)
-        products *= 2 * self._gain
-        return products
+    def __init__(self, rotated: Floats, leaning: float | None) -> None:
+        self.leaning = leaning
+        self._square = float(rotated @ rotated) or 1e-30
+        step = _QUERY_SPAN * math.sqrt(self._square / len(rotated)) / 8
+        levels = (rotated / step + 8).clip(0, 15).astype(np.uint8)
+        self.planes = np.packbits(levels & _POWERS, axis=1)  # the last holds the signs
+        rounded = levels - np.float32(7.5)
+        # A gain undoes the shrinkage that rounding brings.
+        self.gain = self._square / (float(rounded @ rotated) or 1.0)
+        self.rough_gain = 2 * self._square / (float(np.abs(rotated).sum()) or 1.0)
+        self._rounding = max(self.gain**2 * float(rounded @ rounded) - self._square, 0)
+        self._rough_rounding = max(self.rough_gain**2 * len(rotated) / 4 - self._square, 0)
 
-    def error(self, radius: float) -> float:
+    def error(self, radius: float, *, rough: bool = False) -> float:
         """An estimate's standard error, for a vector of scale 1 within `radius` of the query."""
         # The signs err only across r, and that part of q - c is no longer than q - x.
-        estimated = self._square if self.is_words else radius**2
-        return 2 * math.sqrt(_SIGN_LOSS * estimated + self._rounding)
+        estimated = radius**2 if self.leaning is None else self._square
+        rounding = self._rough_rounding if rough else self._rounding
+        return 2 * math.sqrt(_SIGN_LOSS * estimated + rounding)
 
 
 class Sketches:
-    """The sketch of each slot of a `ClusterPages`. A sketch depends on no other vector."""
+    """The sketch of each slot of a `ClusterPages`. A sketch depends on no other vector.
 
-    def __init__(self, centroids: Floats) -> None:
+    `words` is the mean text vector, if the descriptor has a text side. Only speed depends on it.
+    """
+
+    def __init__(self, centroids: Floats, words: Floats | None) -> None:
         width = centroids.shape[1]
         # A narrow vector is repeated, with other signs each time, to give it more bits.
         repeats = math.ceil(_LEAST_BITS / width)
@@ -90,49 +85,82 @@ class Sketches:
         self._centroids = centroids
         self._mean = centroids.mean(axis=0)
         self._rotated_centroids = self._rotate(centroids - self._mean)
-        self._words: Floats | None = None
-        if width == _WORDS_WIDTH:
-            self._words = np.zeros(width, np.float32)
-            self._words[list(_WORDS_ORIGIN)] = list(_WORDS_ORIGIN.values())
-        self._codes = np.zeros((0, self._bits // 8), np.uint8)
-        self._scales = np.zeros(0, np.float32)
-        self._biases = np.zeros(0, np.float32)
-        self._word_biases = np.zeros(0, np.float32)
+        self._words = None if words is None else words / (np.linalg.norm(words) or 1)
+        self.arrays: dict[str, NDArray[Any]] = {
+            "codes": np.zeros((0, self._bits // 8), np.uint8),
+            "scales": np.zeros(0, np.float32),
+            "biases": np.zeros(0, np.float32),
+        }
+        if words is not None:  # the bias at the origin 0, and its change along the line
+            self.arrays |= {name: np.zeros(0, np.float32) for name in ("word_biases", "slopes")}
 
     def put(self, slots: Rows, vectors: Halves, clusters: Rows) -> None:
-        length = (int(slots.max()) // PAGE + 1) * PAGE
-        for array in (self._codes, self._scales, self._biases):
-            grow_in_place(array, length)
-        if self._words is not None:
-            grow_in_place(self._word_biases, length)
+        for array in self.arrays.values():
+            grow_in_place(array, (int(slots.max()) // PAGE + 1) * PAGE)
         for start in range(0, len(slots), _BLOCK):
             block = slice(start, start + _BLOCK)
             self._put_block(slots[block], widen(vectors[block]), clusters[block])
 
-    def prepare(self, query: Floats) -> tuple[QuerySketch, QuerySketch]:
-        """A rough form of the query, which is quick to compare, and a fine one."""
-        offset, is_words = query - self._mean, False
-        if (
-            self._words is not None
-            and np.square(query - self._words).sum() < np.square(offset).sum()
-        ):
-            offset, is_words = query - self._words, True
-        rotated = self._rotate(offset[None])[0]
-        return QuerySketch(rotated, 1, is_words), QuerySketch(rotated, 4, is_words)
+    def reorder(self, pages: Rows) -> None:
+        """Keep these pages, in this order."""
+        for name, array in self.arrays.items():
+            self.arrays[name] = (
+                _by_page(array, pages).reshape(-1, *array.shape[1:]).copy()
+            )  # resizable
 
-    def estimate(self, query: QuerySketch, units: Rows, size: int = 1) -> tuple[Floats, Floats]:
-        """For slots, or for whole pages if `size` is `PAGE`: |q - x|^2 - |q - c|^2, and the scale.
+    def prepare(self, query: Floats) -> QuerySketch:
+        offset, leaning = query - self._mean, None
+        if self._words is not None:
+            along = float(query @ self._words)
+            along *= abs(along) > _SLIGHT
+            if query @ query - along**2 < offset @ offset:
+                offset, leaning = query - along * self._words, along
+        return QuerySketch(self._rotate(offset[None])[0], leaning)
 
-        Both are (len(units), size).
-        """
-        whole = len(self._scales) // size * size
-        biases = self._word_biases if query.is_words else self._biases
-        codes = self._codes[:whole].reshape(-1, size, self._bits // 8).take(units, axis=0)
-        scales, estimates = (
-            array[:whole].reshape(-1, size).take(units, axis=0) for array in (self._scales, biases)
-        )
-        estimates -= scales * query.products(codes.reshape(-1, self._bits // 8)).reshape(-1, size)
+    def estimate(self, query: QuerySketch, slots: Rows) -> tuple[Floats, Floats]:
+        """For each slot, |q - x|^2 - |q - c|^2, and the scale of that estimate's error."""
+        codes, size = self.arrays["codes"].take(slots, axis=0), self._bits // 8
+        differing = np.empty((len(query.planes), len(slots)), np.int32)
+        hammings(swig_ptr(query.planes), swig_ptr(codes), 4, len(slots), size, swig_ptr(differing))
+        scales = self.arrays["scales"].take(slots)
+        estimates = _WEIGHTS @ differing.astype(np.float32)  # whole numbers, so no rounding
+        estimates -= 15 * self._bits / 2
+        estimates *= 2 * query.gain * scales
+        estimates += self._biases(query, lambda array: array.take(slots))
         return estimates, scales
+
+    def screen(
+        self, query: QuerySketch, pages: Rows, limits: Floats, margin: float
+    ) -> Iterator[Rows]:
+        """The slots whose rough estimate, less `margin` times its scale, is in its page's limit.
+
+        Runs of consecutive pages are read where they lie: a copy would take longer than the scan.
+        """
+        signs, size = swig_ptr(query.planes[-1]), self._bits // 8
+        for start in range(0, len(pages), _PAGES_AT_A_TIME):
+            block = pages[start : start + _PAGES_AT_A_TIME]
+            codes = self.arrays["codes"].reshape(-1)
+            differing = np.empty((len(block), PAGE), np.int32)
+            firsts = np.flatnonzero(block[1:] - block[:-1] != 1) + 1
+            bounds = [0, *firsts.tolist(), len(block)]
+            for first, end in pairwise(bounds):
+                run, found = swig_ptr(codes[block[first] * PAGE * size :]), differing[first:]
+                hammings(signs, run, 1, (end - first) * PAGE, size, swig_ptr(found))
+            estimates = differing.astype(np.float32)
+            estimates *= 2 * query.rough_gain
+            estimates -= query.rough_gain * self._bits + margin
+            estimates *= _by_page(self.arrays["scales"], block)
+            estimates += self._biases(query, partial(_by_page, pages=block))
+            close = np.flatnonzero(estimates <= limits[start : start + len(block), None])
+            yield block.take(close // PAGE) * PAGE + close % PAGE
+
+    def _biases(self, query: QuerySketch, pick: Callable[[Floats], Floats]) -> Floats:
+        if query.leaning is None:
+            return pick(self.arrays["biases"])
+        biases = pick(self.arrays["word_biases"])
+        if query.leaning:
+            biases += query.leaning * pick(self.arrays["slopes"])
+        return biases
 
     def _put_block(self, slots: Rows, vectors: Floats, clusters: Rows) -> None:
         centroids = self._centroids[clusters]
@@ -142,17 +170,25 @@ class Sketches:
         signs = positive.astype(np.float32) * 2 - 1
         squares = _dots(residuals, residuals)
         scales = squares / np.maximum(_dots(rotated, signs), 1e-30)
-        self._codes[slots] = np.packbits(positive, axis=1)
-        self._scales[slots] = scales
-        self._biases[slots] = squares + 2 * scales * _dots(self._rotated_centroids[clusters], signs)
+        biases = squares + 2 * scales * _dots(self._rotated_centroids[clusters], signs)
+        self.arrays["codes"][slots] = np.packbits(positive, axis=1)
+        self.arrays["scales"][slots] = scales
+        self.arrays["biases"][slots] = biases
         if self._words is not None:
-            self._word_biases[slots] = squares + 2 * _dots(centroids - self._words, residuals)
+            self.arrays["word_biases"][slots] = squares + 2 * _dots(centroids, residuals)
+            self.arrays["slopes"][slots] = -2 * np.einsum("ij,j->i", residuals, self._words)
 
     def _rotate(self, vectors: Floats) -> Floats:
         """Random signs, then a cosine transform: as even as a random rotation, and far cheaper."""
         flipped = (vectors[:, None] * self._flips).reshape(len(vectors), -1)
         rotated: Floats = dct(flipped, n=self._bits, norm="ortho", overwrite_x=True)
         return rotated
+
+
+def _by_page(array: NDArray[Any], pages: Rows) -> NDArray[Any]:
+    """A copy of these pages of an array by slot -> (len(pages), PAGE, ...)."""
+    whole = array[: len(array) // PAGE * PAGE]
+    return whole.reshape(-1, PAGE, *array.shape[1:]).take(pages, axis=0)
 
 
 def _dots(left: Floats, right: Floats) -> Floats:

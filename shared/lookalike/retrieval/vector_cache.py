@@ -7,10 +7,11 @@ import numpy as np
 from lookalike.arrays import Floats, Rows
 from lookalike.retrieval.distances import Halves, Metric, distances_to
 from lookalike.retrieval.growing import grow_in_place, with_room
+from lookalike.turns import give_way
 
 Fetch = Callable[[Rows], Halves]
 
-_VALUES_PER_READ = 1_500_000
+_VALUES_PER_READ = 800_000
 
 
 class VectorCache:
@@ -77,7 +78,10 @@ class VectorCache:
         return vectors
 
     def distances(self, query: Floats, rows: Rows, metric: Metric) -> Floats:
-        """From the query to each of these distinct rows; NaN for one that the store has lost."""
+        """From the query to each of these distinct rows; NaN for one that the store has lost.
+
+        A long read gives way to other questions, so rows may come and go meanwhile.
+        """
         asked = (query.tobytes(), metric)
         # Reading straight through is quicker than picking out most of the vectors.
         worth_a_scan = asked == self._scanned_for or 2 * len(rows) > self._count
@@ -89,6 +93,8 @@ class VectorCache:
         found = np.empty(len(rows), np.float32)
         step = min(_VALUES_PER_READ // len(query) + 1, 10_000)
         for start in range(0, len(rows), step):
+            if start:
+                give_way()
             vectors = self.read(rows[start : start + step], keep=True)
             found[start : start + step] = distances_to(query, vectors, metric)
         return found
