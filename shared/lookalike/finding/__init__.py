@@ -1,0 +1,1 @@
+"""Filters, orders, counts, text matches and relevance, on arrays. See docs/methods/finding.md."""
