@@ -4,7 +4,7 @@ from flask import Flask, Response
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from lookalike.settings import Settings
-from lookalike_gateway import access, monitoring, pages, problems, sign_in
+from lookalike_gateway import access, monitoring, pages, problems, repeats, sign_in
 from lookalike_gateway.api import (
     collections,
     duplicates,
@@ -36,6 +36,7 @@ def create_app(settings: Settings) -> Flask:
     monitoring.install(app)
     problems.install(app)
     access.install(app, settings.required("api_key"))
+    repeats.install(app)
     for api in _APIS:
         app.register_blueprint(api.blueprint)
     app.register_blueprint(sign_in.blueprint)
