@@ -1,10 +1,11 @@
 """What every request works with."""
 
+import socket
 import time
 from functools import cached_property
 from typing import BinaryIO
 
-from flask import current_app
+from flask import current_app, request
 from pydantic import BaseModel
 
 from lookalike.errors import StillLoading, Unavailable
@@ -44,10 +45,23 @@ def ask(
     deadline = time.monotonic() + _LOADING_SECONDS
     while True:
         try:
-            return store().broker.ask(question, collection.name, body.model_dump_json(), image)
+            return store().broker.ask(
+                question, collection.name, body.model_dump_json(), image, _has_left
+            )
         except StillLoading as loading:
             if time.monotonic() > deadline:
                 raise Unavailable(str(loading)) from loading
         time.sleep(0.1)
         if image:
             image.seek(0)
+
+
+def _has_left() -> bool:
+    """Whether the caller has closed its connection, as a browser does on each new search."""
+    connection: socket.socket | None = request.environ.get("gunicorn.socket")
+    try:
+        return bool(connection and not connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT))
+    except (BlockingIOError, TimeoutError):
+        return False
+    except OSError:
+        return True

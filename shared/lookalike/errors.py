@@ -41,6 +41,12 @@ class StillLoading(LookalikeError):
     status = 425
 
 
+class Withdrawn(LookalikeError):
+    """The caller has left, so this status shows only in logs and metrics."""
+
+    status = 408
+
+
 class Unavailable(LookalikeError):
     """A part of the service is down or busy. The same request can be sent again."""
 

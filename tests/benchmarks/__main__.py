@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tests.benchmarks import (
     copy_search,
+    crowd,
     features,
     quality,
     recall,
@@ -31,6 +32,7 @@ PARTS = WITHOUT_DATA | {
     "fp32": quality.against_fp32,
     "copies": copy_search.copies,
     "duplicates": copy_search.duplicates,
+    "crowd": crowd.crowd,
     "footprint": speed.footprint,
     "features": features.features,
     "files": stored_files.stored_files,
@@ -54,6 +56,7 @@ def main():
     parser.add_argument("--data", type=Path, help="the data sets; without it, drawn pictures")
     parser.add_argument("--work", type=Path, help="keep the stacks here, to skip their imports")
     parser.add_argument("--million", type=int, default=1_000_000, help="the large size")
+    parser.add_argument("--earlier", type=Path, help="a checkout of version 0.1, to compare with")
     options = parser.parse_args()
     available = PARTS if options.data else WITHOUT_DATA
     if unknown := set(options.parts) - set(available):
@@ -61,7 +64,7 @@ def main():
     print(f"{os.cpu_count()} cores of {cpu_name()}")
     with ExitStack() as cleanup:
         work = options.work or Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-        bench = Bench(options.data, work, options.million)
+        bench = Bench(options.data, work, options.million, options.earlier)
         cleanup.callback(bench.stop)
         for part in options.parts or available:
             print(f"\n{part}", flush=True)

@@ -62,8 +62,9 @@ def settle(stack):
 
 
 class Bench:
-    def __init__(self, data, work, million):
+    def __init__(self, data, work, million, earlier=None):
         self.data, self.work, self.million = data, work, million
+        self.earlier = earlier and earlier.resolve()
         self._main = None
 
     @cached_property

@@ -7,7 +7,7 @@ a query image never lands in the append-only file.
 import io
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
@@ -15,7 +15,7 @@ import redis
 from celery import Celery
 from kombu.exceptions import KombuError
 
-from lookalike.errors import LookalikeError, Unavailable, error_for
+from lookalike.errors import LookalikeError, Unavailable, Withdrawn, error_for
 from lookalike.schemas.questions import Question
 from lookalike.schemas.service import Role, Worker
 from lookalike.storage.connection import Connection
@@ -24,6 +24,7 @@ QUEUES: dict[Role, str] = {"extractor": "extract", "clusterer": "cluster", "sear
 
 _ANSWER_SECONDS = 120
 _SILENCE_SECONDS = 15
+_WITHDRAWN_SECONDS = 600
 _PRESENCE_SECONDS = 5
 _CHUNK_BYTES = 1024 * 1024
 
@@ -68,16 +69,26 @@ class Broker:
                 self._send(role)
 
     def ask(
-        self, question: Question, collection: str, body: str, image: BinaryIO | None = None
+        self,
+        question: Question,
+        collection: str,
+        body: str,
+        image: BinaryIO | None = None,
+        has_left: Callable[[], bool] = lambda: False,
     ) -> bytes:
-        """Have a searcher answer. A question changes nothing, so it is safe to send again."""
+        """Have a searcher answer. A question changes nothing, so it is safe to send again.
+
+        It is withdrawn once its caller `has_left`.
+        """
         searchers = self._searchers()
         reply_to, began = secrets.token_hex(16), time.monotonic()
         deaths, repeated = 0, False
-        with self._lend(image) as image_id:
+        with self._lend(image) as image_id, self._withdrawn_on_failure(reply_to):
             arguments = (reply_to, question, collection, body, image_id)
             self._send("searcher", *arguments)
-            while not (reply := self._redis.call("BLPOP", f"reply:{reply_to}", 1)):
+            while not (reply := self._redis.call("BLPOP", f"reply:{reply_to}", 0.25)):
+                if has_left():
+                    raise Withdrawn("The caller left before the answer.")
                 if (waited := time.monotonic() - began) > _ANSWER_SECONDS:
                     raise Unavailable("No searcher answered in time. They are overloaded.")
                 earlier, searchers = searchers, self._searchers()
@@ -98,6 +109,10 @@ class Broker:
     def reply(self, reply_to: str, answer: str | LookalikeError) -> None:
         status, key = 200 if isinstance(answer, str) else answer.status, f"reply:{reply_to}"
         self._redis.pipeline([("RPUSH", key, f"{status}{answer}"), ("EXPIRE", key, 30)])
+
+    def require_wanted(self, reply_to: str) -> None:
+        if self._redis.call("EXISTS", f"withdrawn:{reply_to}"):
+            raise Withdrawn("Nobody waits for this answer any more.")
 
     def borrow(self, image_id: str) -> BinaryIO:
         """The image that came with a question. It stays in memory, however large."""
@@ -146,6 +161,15 @@ class Broker:
             self.celery.send_task(QUEUES[role], arguments, queue=QUEUES[role], argsrepr="")
         except (KombuError, redis.RedisError) as error:
             raise Unavailable(f"The broker cannot be reached: {error}") from error
+
+    @contextmanager
+    def _withdrawn_on_failure(self, reply_to: str) -> Iterator[None]:
+        try:
+            yield
+        except LookalikeError:
+            with suppress(Unavailable):
+                self._redis.call("SET", f"withdrawn:{reply_to}", 1, "EX", _WITHDRAWN_SECONDS)
+            raise
 
     @contextmanager
     def _lend(self, image: BinaryIO | None) -> Iterator[str | None]:
