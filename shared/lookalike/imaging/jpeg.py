@@ -2,12 +2,16 @@
 
 import io
 import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import BinaryIO
 
+from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from lookalike.files.formats import Format
 from lookalike.imaging.opened import Metadata, Opened, check_size
+from lookalike.imaging.previews import previews, stands_in
 from lookalike.imaging.shrink import Need
 
 _EXIF = b"Exif\0"
@@ -15,20 +19,40 @@ _XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _MORE_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _PHOTOSHOP = b"Photoshop 3.0\0"
 _PROFILE = b"ICC_PROFILE\0"
+_PREVIEWS = b"MPF\0"
+_START_OF_FRAME = (0xC0, 0xC1, 0xC2)
 _START_OF_SCAN = 0xDA
 # Lets a whole picture that lacks its end marker finish. A marker would hide real truncation.
 _READ_AHEAD = b"\xff\0" * 8
+_ZEROS = bytes(1_024)
 _MOST_HEADER_STEPS = 1_000_000  # segments and stray bytes; ends the search in a file of litter
 
 
+@dataclass
+class _Split:
+    """A file without its application segments and comments, and those as `notes`."""
+
+    bare: bytes = b""
+    notes: list[bytes] = field(default_factory=list)
+    height_at: int = 0  # in `bare`
+    previews: list[tuple[int, int]] = field(default_factory=list)  # offset and length in the file
+
+
 def open_jpeg(source: BinaryIO, need: Need) -> Opened:
-    bare, notes = _split(source)
-    image = JpegImageFile(bare)
+    split = _split(source)
+    image = JpegImageFile(io.BytesIO(split.bare))
     size = check_size(image.size)
     image.draft(None, need.least(size))
+    preview = None
+    if image.info.get("progressive"):  # all its coefficients are held, at two bytes each
+        shares = [across * down for _, across, down, _ in image.layer]
+        need.reserve(size, 2 * sum(shares) / max(shares) + 4 * (image.width / size[0]) ** 2)
+    else:
+        need.reserve(image.size, 4)
+        preview = _preview(source, split, need)
 
     def parts(prefix: bytes) -> list[bytes]:
-        return [note[len(prefix) :] for note in notes if note.startswith(prefix)]
+        return [note[len(prefix) :] for note in split.notes if note.startswith(prefix)]
 
     # Extended XMP: a 32-byte id, the total length, this part's offset, the part.
     more_xmp = b"".join(part[40:] for part in sorted(parts(_MORE_XMP)))
@@ -39,13 +63,24 @@ def open_jpeg(source: BinaryIO, need: Need) -> Opened:
     )
     profile = b"".join(part[2:] for part in sorted(parts(_PROFILE)))
     colour = profile or metadata.colour()
-    return Opened(Format.JPEG, image, size, metadata, metadata.orientation(), colour)
+    return Opened(
+        Format.JPEG, image, size, metadata, metadata.orientation(), colour, preview=preview
+    )
 
 
-def _split(source: BinaryIO) -> tuple[io.BytesIO, list[bytes]]:
-    """The file without its application segments and comments, and their contents."""
-    bare, notes = io.BytesIO(), []
-    bare.write(source.read(2))
+def _preview(source: BinaryIO, split: _Split, need: Need) -> Image.Image | None:
+    for offset, length in sorted(split.previews, key=lambda it: it[1])[:2]:
+        with suppress(Exception):  # the picture itself is still there
+            source.seek(offset)
+            data = source.read(min(length, len(split.bare)))
+            preview = JpegImageFile(io.BytesIO(_split(io.BytesIO(data)).bare))
+            if stands_in(preview, split.bare, split.height_at, need):
+                return preview
+    return None
+
+
+def _split(source: BinaryIO) -> _Split:
+    split, header = _Split(), bytearray(source.read(2))
     previous = b""
     for _ in range(_MOST_HEADER_STEPS):
         byte = source.read(1)
@@ -59,12 +94,23 @@ def _split(source: BinaryIO) -> tuple[io.BytesIO, list[bytes]]:
         # JFIF and Adobe segments say how the colours are coded.
         is_needed = contents.startswith((b"JFIF\0", b"Adobe")) and len(contents) >= 12
         if byte[0] >= 0xE0 and not is_needed:
-            notes.append(contents)
+            split.notes.append(contents)
+            if contents.startswith(_PREVIEWS):
+                index = contents.removeprefix(_PREVIEWS)
+                split.previews += previews(index, source.tell() - len(index))
             continue
-        bare.write(b"\xff" + byte + length + contents)
+        if byte[0] in _START_OF_FRAME:
+            split.height_at = len(header) + 5
+        header += b"\xff" + byte + length + contents
         if byte[0] == _START_OF_SCAN:
-            shutil.copyfileobj(source, bare, 1 << 20)
+            bare = io.BytesIO()
+            bare.write(header)
+            shutil.copyfileobj(source, bare, 1 << 18)
+            # A download that broke off leaves zeros, which would decode to a flat colour.
+            is_padded = bare.getbuffer()[-len(_ZEROS) :] == _ZEROS
+            if is_padded and bare.getvalue().find(b"\xff\xd9", len(header)) < 0:
+                raise EOFError("it ends in zeros")
             bare.write(_READ_AHEAD)
-            bare.seek(0)
-            return bare, notes
+            split.bare = bare.getvalue()
+            return split
     raise EOFError("no picture follows the header")

@@ -1,14 +1,15 @@
-"""JPEG XL, through the C interface of the libjxl that imagecodecs ships.
+"""JPEG XL, through libjxl's public C interface. Names and numbers are those of its decode.h.
 
 The Python bindings each lose something that is needed here: the size before decoding, the colour
-profile, or the first frame of an animation. Names and numbers are those of libjxl's decode.h.
+profile, or the first frame of an animation. The library itself comes in imagecodecs' wheel.
 """
 
 import ctypes
+import re
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
-from importlib import import_module
+from importlib.metadata import files
 from typing import BinaryIO
 
 import imagecodecs
@@ -22,6 +23,7 @@ from lookalike.imaging.shrink import Need
 from lookalike.limits import MAX_JSON_BYTES
 
 _BASIC_INFO, _COLOR_ENCODING, _FULL_IMAGE, _NEED_IMAGE_OUT_BUFFER = 0x40, 0x100, 0x1000, 5
+_SUCCESS, _FRAME = 0, 0x400
 _TYPE_UINT8 = 2
 _PROFILE_OF_THE_PIXELS = 1
 _SCREEN_NITS = 255
@@ -55,45 +57,61 @@ class _PixelFormat(ctypes.Structure):
 
 def open_jxl(source: BinaryIO, need: Need) -> Opened:
     data = source.read()
-    decoder = ctypes.c_void_p(_libjxl().JxlDecoderCreate(None))
-    if not decoder:
-        raise MemoryError
-    try:
-        samples, orientation, profile = _first_frame(decoder, data)
-    finally:
-        _libjxl().JxlDecoderDestroy(decoder)
+    with _decoder(data, _BASIC_INFO | _COLOR_ENCODING | _FULL_IMAGE) as decoder:
+        samples, info, profile = _first_frame(decoder, need)
     image = Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
-    metadata = _metadata(data)
-    if orientation == 1:  # the header rules, but some writers say it in EXIF alone
-        orientation = metadata.orientation()
-    return Opened(Format.JXL, image, image.size, metadata, orientation, profile)
+    frames = _frames(data) if info.have_animation else 1
+    # The format says that the header alone gives the orientation, whatever EXIF claims.
+    return Opened(Format.JXL, image, image.size, _metadata(data), info.orientation, profile, frames)
 
 
 @cache
 def _libjxl() -> ctypes.CDLL:
-    # A handle on the extension module also finds the symbols of the libraries that it links.
-    library = ctypes.CDLL(import_module("imagecodecs._jpegxl").__file__)
+    imagecodecs.jpegxl_version()  # loads it, with the libraries that it needs
+    (path,) = (it for it in files("imagecodecs") or () if re.match(r"libjxl[-.]", it.name))
+    library = ctypes.CDLL(str(path.locate()))
     library.JxlDecoderCreate.restype = ctypes.c_void_p
     return library
 
 
-def _first_frame(decoder: ctypes.c_void_p, data: bytes) -> tuple[NDArray[np.uint8], int, bytes]:
-    """Samples of shape (height, width, channels) as stored, their orientation and ICC profile."""
+@contextmanager
+def _decoder(data: bytes, events: int) -> Iterator[ctypes.c_void_p]:
+    decoder = ctypes.c_void_p(_libjxl().JxlDecoderCreate(None))
+    if not decoder:
+        raise MemoryError
+    try:
+        _libjxl().JxlDecoderSubscribeEvents(decoder, events)
+        _libjxl().JxlDecoderSetInput(decoder, data, ctypes.c_size_t(len(data)))
+        yield decoder
+    finally:
+        _libjxl().JxlDecoderDestroy(decoder)
 
-    def call(name: str, *arguments: object, expect: int = 0) -> None:
+
+def _frames(data: bytes) -> int:
+    frames = 0
+    with _decoder(data, _FRAME) as decoder:
+        while _libjxl().JxlDecoderProcessInput(decoder) == _FRAME:
+            frames += 1
+    return frames
+
+
+def _first_frame(
+    decoder: ctypes.c_void_p, need: Need
+) -> tuple[NDArray[np.uint8], _BasicInfo, bytes]:
+    """Samples of shape (height, width, channels) as stored, the header, and the ICC profile."""
+
+    def call(name: str, *arguments: object, expect: int = _SUCCESS) -> None:
         if getattr(_libjxl(), f"JxlDecoder{name}")(decoder, *arguments) != expect:
             raise OSError("the decoder could not finish")
 
-    call("SubscribeEvents", _BASIC_INFO | _COLOR_ENCODING | _FULL_IMAGE)
     call("SetKeepOrientation", True)
     call("SetUnpremultiplyAlpha", True)
     call("SetDesiredIntensityTarget", ctypes.c_float(_SCREEN_NITS))
-    call("SetInput", data, ctypes.c_size_t(len(data)))
 
     call("ProcessInput", expect=_BASIC_INFO)
     info = _BasicInfo()
     call("GetBasicInfo", ctypes.byref(info))
-    check_size((info.xsize, info.ysize))
+    need.reserve(check_size((info.xsize, info.ysize)), 8)
 
     call("ProcessInput", expect=_COLOR_ENCODING)
     if not info.uses_original_profile:  # lossy files can be decoded straight to sRGB
@@ -111,7 +129,7 @@ def _first_frame(decoder: ctypes.c_void_p, data: bytes) -> tuple[NDArray[np.uint
     layout = ctypes.byref(_PixelFormat(channels, _TYPE_UINT8))
     call("SetImageOutBuffer", layout, samples.ctypes, ctypes.c_size_t(samples.nbytes))
     call("ProcessInput", expect=_FULL_IMAGE)
-    return samples, info.orientation, profile.raw
+    return samples, info, profile.raw
 
 
 def _metadata(data: bytes) -> Metadata:

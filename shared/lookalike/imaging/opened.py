@@ -14,6 +14,8 @@ from lookalike.limits import MAX_JSON_BYTES, MAX_PIXELS
 # Decoders keep something for each row and column, so a hairline costs more than its pixels.
 _THINNEST = 16
 
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is lower
+
 
 @dataclass
 class Metadata:
@@ -56,6 +58,8 @@ class Opened:
     metadata: Metadata
     orientation: int = 1
     colour: bytes | ColourSpace | None = None
+    frames: int = 1
+    preview: Image.Image | None = None  # a smaller copy of `image`, to be decoded in its place
 
 
 def check_size(size: tuple[int, int], limit: int = MAX_PIXELS) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Decoding, in stages: judge the bytes, read the header, shrink, convert colour, turn upright."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from PIL import Image
@@ -10,9 +10,10 @@ from lookalike.errors import LookalikeError, TooLarge, UnreadableImage
 from lookalike.files.formats import HEAD_BYTES, Format, sniff
 from lookalike.imaging.colour import to_srgb
 from lookalike.imaging.keywords import embedded_keywords
+from lookalike.imaging.memory import Allowance
 from lookalike.imaging.readers import open_image
 from lookalike.imaging.shrink import Need, shrink
-from lookalike.limits import MAX_FILE_BYTES, check_file_size
+from lookalike.limits import MAX_FILE_BYTES, MAX_PIXELS, check_file_size
 
 THUMBNAIL_SIDE = 384
 PREVIEW_SIDE = 2048
@@ -39,6 +40,7 @@ class Picture:
     height: int
     media_type: str
     keywords: list[str]
+    frames: int = 1  # of an animation, or pages; `pixels` are the first
 
 
 def decode(source: BinaryIO, side: int = 224) -> Picture:
@@ -60,33 +62,35 @@ def preview(source: BinaryIO) -> bytes:
 def _decode(source: BinaryIO, need: Need) -> Picture:
     if not source.seekable():
         source = io.BytesIO(source.read(MAX_FILE_BYTES + 1))
+    file_bytes = source.seek(0, io.SEEK_END)
+    check_file_size(file_bytes)
     kind = _format_of(source)
-    name = _NAMES.get(kind, kind.name)
-    try:
-        opened = open_image(kind, source, need)
-        width, height = opened.size
-        pixels = to_srgb(shrink(opened.image, need), opened.colour)
-    except LookalikeError:
-        raise
-    except Image.DecompressionBombError as error:
-        most = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
-        raise TooLarge(f"the image is past the {name} decoder's {most} megapixels") from error
-    except MemoryError as error:
-        raise TooLarge("the image is too large to decode in the memory at hand") from error
-    except Exception as error:  # decoders raise every kind of error on damaged input
-        detail = " ".join(str(error).split())
-        raise UnreadableImage(f"the {name} file is truncated or damaged ({detail})") from error
+    with Allowance(file_bytes) as memory:
+        try:
+            opened = open_image(kind, source, replace(need, memory=memory))
+            pixels = to_srgb(shrink(opened.preview or opened.image, need), opened.colour)
+        except TooLarge:
+            raise
+        except Image.DecompressionBombError as error:
+            raise TooLarge(f"the image is past {MAX_PIXELS // 10**6} megapixels") from error
+        except Exception as error:  # decoders raise every kind of error on damaged input
+            if isinstance(error, MemoryError) or not memory.is_at_hand():
+                raise TooLarge("the image is too large to decode in the memory at hand") from error
+            if isinstance(error, LookalikeError):
+                raise
+            name, detail = _NAMES.get(kind, kind.name), " ".join(str(error).split())
+            raise UnreadableImage(f"the {name} file is truncated or damaged ({detail})") from error
+    width, height = opened.size
     if opened.orientation in _TURNS:
         pixels = pixels.transpose(_TURNS[opened.orientation])
         if opened.orientation >= 5:
             width, height = height, width
     pixels.info = {}
-    return Picture(pixels, width, height, opened.format.value, embedded_keywords(opened.metadata))
+    keywords = embedded_keywords(opened.metadata)
+    return Picture(pixels, width, height, opened.format.value, keywords, opened.frames)
 
 
 def _format_of(source: BinaryIO) -> Format:
-    source.seek(0, io.SEEK_END)
-    check_file_size(source.tell())
     source.seek(0)
     head = source.read(HEAD_BYTES)
     source.seek(0)

@@ -11,11 +11,12 @@ from PIL.PngImagePlugin import PngImageFile
 from lookalike.files.formats import Format
 from lookalike.imaging.colour import coded_space
 from lookalike.imaging.opened import Metadata, Opened, check_size
-from lookalike.imaging.shrink import Need
+from lookalike.imaging.shrink import Need, bytes_a_pixel
 from lookalike.limits import MAX_JSON_BYTES
 
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT")
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
+_PLAIN_CHUNKS = (b"eXIf", b"cICP", b"acTL")
 _XMP = b"XML:com.adobe.xmp"
 # ImageMagick and Exiv2 keep metadata as hexadecimal text under these names.
 _HEX = b"Raw profile type "
@@ -27,7 +28,7 @@ def open_png(source: BinaryIO, need: Need) -> Opened:
     source.seek(0)
     bare, notes = _split(source)
     image = PngImageFile(bare)
-    check_size(image.size)
+    need.reserve(check_size(image.size), bytes_a_pixel(image))
     _scale_transparent_colour(image, depth=header[24])
 
     def block(*names: bytes) -> bytes:
@@ -40,7 +41,8 @@ def open_png(source: BinaryIO, need: Need) -> Opened:
     )
     coded = block(b"cICP")
     colour = coded_space(coded[0], coded[1]) if len(coded) == 4 else block(b"iCCP")
-    return Opened(Format.PNG, image, size, metadata, metadata.orientation(), colour)
+    frames = int.from_bytes(block(b"acTL")[:4]) or 1
+    return Opened(Format.PNG, image, size, metadata, metadata.orientation(), colour, frames)
 
 
 def _split(source: BinaryIO) -> tuple[io.BytesIO, dict[bytes, tuple[bytes, bytes]]]:
@@ -53,7 +55,7 @@ def _split(source: BinaryIO) -> tuple[io.BytesIO, dict[bytes, tuple[bytes, bytes
             bare.write(head)
             for start in range(0, length + 4, 1 << 20):
                 bare.write(source.read(min(1 << 20, length + 4 - start)))
-        elif kind in (*_TEXT_CHUNKS, b"eXIf", b"iCCP", b"cICP") and length <= MAX_JSON_BYTES:
+        elif kind in (*_TEXT_CHUNKS, b"iCCP", *_PLAIN_CHUNKS) and length <= MAX_JSON_BYTES:
             contents = source.read(length + 4)[:length]
             name = contents[:80].partition(b"\0")[0] if kind in _TEXT_CHUNKS else kind
             notes[name] = kind, contents
@@ -64,7 +66,7 @@ def _split(source: BinaryIO) -> tuple[io.BytesIO, dict[bytes, tuple[bytes, bytes
 
 
 def _contents(name: bytes, kind: bytes, contents: bytes) -> bytes:
-    if kind in (b"eXIf", b"cICP"):
+    if kind in _PLAIN_CHUNKS:
         return contents
     with suppress(ValueError, IndexError, zlib.error):
         value, is_packed = contents.partition(b"\0")[2], kind != b"tEXt"

@@ -40,6 +40,7 @@ def open_raw(source: BinaryIO, need: Need, metadata: Metadata | None = None) -> 
                 preview = _with_preview(opened, raw, need)
             if preview and max(preview.image.size) >= min(need.long, _GOOD_PREVIEW, max(size)):
                 return preview
+            need.reserve(size, 4 if need.factor(size) >= 2 else 16)
             try:
                 half_size = need.factor(size) >= 2
                 pixels = raw.postprocess(half_size=half_size, use_camera_wb=True, user_flip=0)
@@ -58,12 +59,13 @@ def _with_preview(opened: Opened, raw: "RawPy", need: Need) -> Opened:
     data = raw.extract_thumb().data
     if isinstance(data, bytes):
         jpeg = open_jpeg(io.BytesIO(data), need)
-        jpeg.image.load()
+        shown = jpeg.preview or jpeg.image
+        shown.load()
         opened.metadata.xmp += jpeg.metadata.xmp
-        opened = replace(opened, image=jpeg.image, colour=jpeg.colour)
+        opened = replace(opened, image=shown, colour=jpeg.colour)
     else:
         opened = replace(opened, image=Image.fromarray(data.squeeze()))
-    (width, height), shown = opened.size, opened.image
-    if opened.orientation >= 5 and (width - height) * (shown.width - shown.height) < 0:
+    (width, height), (across, down) = opened.size, opened.image.size
+    if opened.orientation >= 5 and (width - height) * (across - down) < 0:
         return replace(opened, size=(height, width), orientation=1)  # the preview is upright
     return opened

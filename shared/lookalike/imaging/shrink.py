@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from lookalike.imaging.memory import Allowance
+
 _TILE_PIXELS = 4_000_000
 _STRIP_LENGTH = 8_192
 _DEEP_MODES = ("I;16", "I;16L", "I;16B", "I;16N", "I", "F")
@@ -19,6 +21,12 @@ class Need:
 
     short: int
     long: int
+    memory: Allowance | None = None
+
+    def reserve(self, size: tuple[int, int], bytes_a_pixel: float) -> None:
+        """A reader calls this before it decodes, with what its decoder takes at the most."""
+        if self.memory:
+            self.memory.reserve(size, bytes_a_pixel)
 
     def factor(self, size: tuple[int, int]) -> int:
         return max(1, min(min(size) // self.short, max(size) // self.long))
@@ -26,6 +34,11 @@ class Need:
     def least(self, size: tuple[int, int]) -> tuple[int, int]:
         width, height = (self.long, self.short) if size[0] >= size[1] else (self.short, self.long)
         return min(width, size[0]), min(height, size[1])
+
+
+def bytes_a_pixel(image: Image.Image) -> int:
+    """In Pillow's own memory."""
+    return 1 if image.mode in ("1", "L", "P") else 2 if image.mode.startswith("I;16") else 4
 
 
 def shrink(image: Image.Image, need: Need) -> Image.Image:

@@ -7,34 +7,31 @@ from typing import Any, BinaryIO
 import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile
+from PIL import ExifTags, Image
 from PIL.TiffImagePlugin import ImageFileDirectory_v2, TiffImageFile
 
 from lookalike.errors import UnreadableImage
 from lookalike.files.formats import Format
 from lookalike.imaging.opened import Metadata, Opened, check_size
 from lookalike.imaging.raw import open_raw
-from lookalike.imaging.shrink import Need
+from lookalike.imaging.shrink import Need, bytes_a_pixel
 from lookalike.limits import MAX_PIXELS
 
 _Tag = ExifTags.Base
 _SENSOR_DATA = (32803, 34892)  # photometric interpretations: colour filter array, linear RAW
 _COLOURS = {0: "L", 1: "L", 2: "RGB", 5: "CMYK"}  # by photometric interpretation
 _IMAGE_DEPTH = 32997  # the slices of a volume
+_MOST_PAGES = 10_000
 
 
-class _PlainTiff(TiffImageFile):
-    """The first page as it is stored: not turned, and held to our pixel limit, not Pillow's."""
+class _Tiff(TiffImageFile):
+    """Pillow turns a page upright as it loads it, for which it would parse all of EXIF, and XMP."""
 
-    def _setup(self) -> None:
-        self.tag_v2.pop(_Tag.Orientation, None)
-        super()._setup()
-
-    def load_prepare(self) -> None:
-        ImageFile.ImageFile.load_prepare(self)
-
-    def load_end(self) -> None:
-        """Pillow would parse all of EXIF here, and fail with it."""
+    def getexif(self) -> Image.Exif:
+        exif = Image.Exif()
+        if _Tag.Orientation in self.tag_v2:
+            exif[_Tag.Orientation] = self.tag_v2[_Tag.Orientation]
+        return exif
 
 
 def open_tiff(source: BinaryIO, need: Need) -> Opened:
@@ -59,15 +56,34 @@ def open_tiff(source: BinaryIO, need: Need) -> Opened:
                 raise
     size = check_size((tags[_Tag.ImageWidth], tags[_Tag.ImageLength]))
     check_size((tags.get(_Tag.TileWidth, 1), tags.get(_Tag.TileLength, 1)))
-    image = _first_page(source, tags)
-    image.info["white_is_zero"] = photometric == 0
     orientation = 1
     with suppress(Exception):
         orientation = int(tags[_Tag.Orientation])
-    return Opened(Format.TIFF, image, size, metadata, orientation, profile)
+    frames = _pages(source, tags)
+    image = _first_page(source, tags, need)
+    image.info["white_is_zero"] = photometric == 0
+    if isinstance(image, _Tiff):
+        rows_at_once = tags.get(_Tag.TileLength) or tags.get(_Tag.RowsPerStrip, size[1])
+        copies = 1 + (1 if orientation != 1 else min(1, rows_at_once / size[1]))
+        need.reserve(size, bytes_a_pixel(image) * copies)
+        size, orientation = image.size, 1
+    return Opened(Format.TIFF, image, size, metadata, orientation, profile, frames)
 
 
-def _first_page(source: BinaryIO, tags: ImageFileDirectory_v2) -> Image.Image:
+def _pages(source: BinaryIO, first: ImageFileDirectory_v2) -> int:
+    """Without the reduced copies that scanners and pyramids add."""
+    source.seek(0)
+    tags, seen, pages = _directory(source.read(16)), {0}, 1
+    tags.next = first.next
+    with suppress(Exception):  # a damaged later page does not spoil the first
+        while tags.next not in seen and len(seen) < _MOST_PAGES:
+            seen.add(source.seek(tags.next))
+            tags.load(source)
+            pages += _Tag.ImageWidth in tags and not tags.get(_Tag.NewSubfileType, 0) & 1
+    return pages
+
+
+def _first_page(source: BinaryIO, tags: ImageFileDirectory_v2, need: Need) -> Image.Image:
     depth = max(tags.get(_Tag.BitsPerSample, (1,)))
     channels = tags.get(_Tag.SamplesPerPixel, 1)
     in_planes = channels > 1 and tags.get(_Tag.PlanarConfiguration) == 2
@@ -75,14 +91,16 @@ def _first_page(source: BinaryIO, tags: ImageFileDirectory_v2) -> Image.Image:
     # Pillow misreads deep samples in separate planes, and has no mode for some other layouts.
     if not (in_planes and depth > 8):
         with suppress(SyntaxError):
-            return _PlainTiff(source)
+            return _Tiff(source)
     colours = _COLOURS.get(tags.get(_Tag.PhotometricInterpretation, 1))
     if colours is None or depth not in (8, 16, 32, 64) or channels < len(colours):
         raise UnreadableImage(
-            f"the TIFF file is damaged, or its {channels} samples of {depth} bits are not supported"
+            "the TIFF file is truncated or damaged,"
+            f" or its {channels} samples of {depth} bits are not supported"
         )
     size = tags[_Tag.ImageWidth], tags[_Tag.ImageLength]
-    check_size(size, MAX_PIXELS * 32 // max(32, depth * channels * tags.get(_IMAGE_DEPTH, 1)))
+    bits = depth * channels * tags.get(_IMAGE_DEPTH, 1)
+    need.reserve(check_size(size, MAX_PIXELS * 32 // max(32, bits)), bits / 4 + 8)
     source.seek(0)
     samples = imagecodecs.tiff_decode(source.read(), index=0)
     planes = samples if in_planes else np.moveaxis(samples.reshape(size[1], size[0], -1), 2, 0)
@@ -100,9 +118,12 @@ def _eight_bits(plane: NDArray[Any]) -> Image.Image:
     return Image.fromarray((plane.clip(min=0) >> max(shift, 0)).astype(np.uint8))
 
 
+def _directory(header: bytes) -> ImageFileDirectory_v2:
+    return ImageFileDirectory_v2(header if header[2] == 43 else header[:8])
+
+
 def _first_directory(source: BinaryIO) -> ImageFileDirectory_v2:
-    header = source.read(16)
-    tags = ImageFileDirectory_v2(header if header[2] == 43 else header[:8])
+    tags = _directory(source.read(16))
     if tags.next >= source.seek(0, io.SEEK_END):
         raise EOFError("its directory lies beyond its end")
     source.seek(tags.next)

@@ -3,7 +3,10 @@
 from contextlib import suppress
 from typing import BinaryIO
 
+from lookalike.files.boxes import boxes
 from lookalike.limits import MAX_JSON_BYTES
+
+_JXL_METADATA = (b"Exif", b"xml ")
 
 
 def iptc_of_heic(source: BinaryIO) -> bytes | None:
@@ -24,17 +27,12 @@ def unpacked_jxl(data: bytes) -> bytes:
     """Only its metadata, unpacked: conda-forge's ExifTool has no module for Brotli."""
     import imagecodecs
 
-    boxes = {}
-    at = len(data) if data.startswith(b"\xff\x0a") else 0  # a bare codestream has none
-    while at + 8 <= len(data):
-        length, kind, start = int.from_bytes(data[at : at + 4]), data[at + 4 : at + 8], at + 8
-        if length == 1:
-            length, start = int.from_bytes(data[start : start + 8]), start + 8
-        at = at + length if length >= 8 else len(data)
-        if kind in (b"JXL ", b"ftyp", b"Exif", b"xml "):
-            boxes[kind] = data[start:at]
-        elif kind == b"brob" and (kind := data[start : start + 4]) in (b"Exif", b"xml "):
+    kept = {}
+    for kind, box in boxes(memoryview(data)):
+        if kind in (b"JXL ", b"ftyp", *_JXL_METADATA):
+            kept[kind] = bytes(box)
+        elif kind == b"brob" and (packed := bytes(box[:4])) in _JXL_METADATA:
             with suppress(RuntimeError):
-                packed = data[start + 4 : at]
-                boxes[kind] = bytes(imagecodecs.brotli_decode(packed, out=MAX_JSON_BYTES))
-    return b"".join((len(box) + 8).to_bytes(4) + kind + box for kind, box in boxes.items())
+                plain = imagecodecs.brotli_decode(bytes(box[4:]), out=MAX_JSON_BYTES)
+                kept[packed] = bytes(plain)
+    return b"".join((len(box) + 8).to_bytes(4) + kind + box for kind, box in kept.items())

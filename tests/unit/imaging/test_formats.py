@@ -1,6 +1,8 @@
 import io
 import random
 import struct
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import imagecodecs
@@ -48,11 +50,13 @@ def test_a_progressive_jpeg_is_read():
 def test_the_first_frame_or_page_is_the_picture(kind):
     data = save(scene(), kind, save_all=True, append_images=[ImageOps.invert(scene())])
     assert distance(read(data).pixels, scene()) < 4
+    assert (read(data).frames, read(save(scene(), kind)).frames) == (1 if kind == "MPO" else 2, 1)
 
 
 def test_the_first_frame_of_a_jpeg_xl_is_the_picture():
     frames = np.stack([scene(), ImageOps.invert(scene())])
-    assert distance(read(imagecodecs.jpegxl_encode(frames, effort=1)).pixels, scene()) == 0
+    picture = read(imagecodecs.jpegxl_encode(frames, effort=1))
+    assert (distance(picture.pixels, scene()), picture.frames) == (0, 2)
 
 
 def test_the_primary_image_of_a_heic_need_not_be_its_first():
@@ -62,7 +66,7 @@ def test_the_primary_image_of_a_heic_need_not_be_its_first():
 
 
 @pytest.mark.parametrize("orientation", STORED)
-@pytest.mark.parametrize("kind", WITH_METADATA)
+@pytest.mark.parametrize("kind", [kind for kind in WITH_METADATA if kind != "JXL"])
 def test_every_orientation_gives_the_upright_picture(kind, orientation):
     picture = read(save(stored(scene(), orientation), kind, exif=exif(orientation)))
     assert (picture.width, picture.height) == (96, 64)
@@ -79,8 +83,13 @@ def test_a_compressed_tiff_is_turned_once(mode, compression, orientation):
     assert distance(read(data).pixels, scene()) < 4
 
 
-def test_a_jpeg_xl_with_an_orientation_in_header_and_exif_is_turned_once():
-    jpeg = save(stored(scene(), 6), "JPEG", exif=exif(6))
+def test_a_jpeg_xl_is_not_turned_by_its_exif():
+    assert distance(read(save(scene(), "JXL", exif=exif(6))).pixels, scene()) == 0
+
+
+@pytest.mark.parametrize("orientation", STORED)
+def test_a_jpeg_xl_is_turned_by_its_header(orientation):
+    jpeg = save(stored(scene(), orientation), "JPEG", exif=exif(orientation))
     picture = read(imagecodecs.jpegxl_encode_jpeg(jpeg))
     assert (picture.width, picture.height, picture.media_type) == (96, 64, "image/jxl")
     assert distance(picture.pixels, scene()) < 4
@@ -167,13 +176,55 @@ def test_a_jpeg_with_a_video_behind_it_is_read(progressive):
     assert distance(read(data).pixels, scene()) < 2
 
 
-@pytest.mark.parametrize("kind", [*FORMATS, "DNG"])
-@pytest.mark.parametrize("share", [0.1, 0.5, 0.9])
-def test_a_truncated_file_is_refused_as_truncated(kind, share):
-    noise = Image.fromarray(np.random.default_rng(0).integers(0, 255, (64, 96, 3), np.uint8))
-    data = dng(noise) if kind == "DNG" else save(noise, kind)
-    with pytest.raises(UnreadableImage, match="truncated"):
-        read(data[: int(len(data) * share)])
+NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (128, 192, 3), np.uint8))
+LAYOUTS = {
+    **{kind: lambda kind=kind: save(NOISE, kind) for kind in FORMATS},
+    "DNG": lambda: dng(NOISE),
+    "progressive JPEG": lambda: save(NOISE, "JPEG", progressive=True),
+    "JPEG with restarts": lambda: save(NOISE, "JPEG", restart_marker_rows=1),
+    "lossless WebP": lambda: save(NOISE, "WEBP", lossless=True),
+    "lossy JPEG XL": lambda: imagecodecs.jpegxl_encode(np.asarray(NOISE), distance=1, effort=3),
+    "HEIC in tiles": lambda: save(NOISE, "HEIF", tile_size=64),
+    "AVIF in tiles": lambda: save(NOISE, "AVIF", tile_rows=1, tile_cols=1),
+    "TIFF in tiles": lambda: tiff(np.asarray(NOISE), tile=(32, 32), compression="zlib"),
+    "TIFF in JPEG strips": lambda: tiff(np.asarray(NOISE), rowsperstrip=16, compression="jpeg"),
+    "TIFF in deep planes": lambda: tiff(
+        np.moveaxis(np.asarray(NOISE, np.uint16) * 257, 2, 0),
+        photometric="rgb",
+        planarconfig="separate",
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_file_cut_at_any_point_is_refused_unless_its_picture_is_whole(layout):
+    data = LAYOUTS[layout]()
+    whole, refused = read(data).pixels, 0
+    for length in [*range(64, len(data), len(data) // 25), *range(len(data) - 40, len(data), 8)]:
+        try:
+            assert distance(read(data[:length]).pixels, whole) < 0.1, length
+        except UnreadableImage as error:
+            assert "truncated" in str(error)
+            refused += 1
+    assert refused >= 20
+
+
+def test_a_raw_file_whose_preview_is_cut_short_is_developed():
+    cut = dng(NOISE, preview_side=192)[:-5_000]
+    assert distance(read(cut).pixels, read(dng(NOISE)).pixels) == 0
+
+
+def test_a_jpeg_xl_is_read_by_a_process_that_never_wrote_one():
+    script = "import sys, lookalike.imaging as it; print(it.decode(sys.stdin.buffer).width)"
+    data = save(scene(), "JXL")
+    assert subprocess.check_output([sys.executable, "-c", script], input=data) == b"96\n"
+
+
+def test_a_jpeg_whose_download_left_zeros_is_refused():
+    data = save(NOISE, "JPEG")
+    with pytest.raises(UnreadableImage, match="ends in zeros"):
+        read(data[: len(data) // 2].ljust(len(data), b"\0"))
+    assert distance(read(data + bytes(4096)).pixels, read(data).pixels) == 0
 
 
 @pytest.mark.parametrize(("kind", "ending"), [("JPEG", 2), ("PNG", 12), ("GIF", 1)])

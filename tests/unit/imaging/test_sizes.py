@@ -89,9 +89,7 @@ def claims_too_many_pixels(kind):
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_too_many_pixels_are_refused_from_the_header(kind):
-    with pytest.raises(
-        TooLarge, match="178 megapixels" if kind == "WEBP" else "16,000 x 16,000 pixels"
-    ):
+    with pytest.raises(TooLarge, match="16,000 x 16,000 pixels"):
         read(claims_too_many_pixels(kind))
 
 
