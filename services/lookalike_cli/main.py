@@ -38,6 +38,8 @@ def main() -> None:
 
 for command in (
     service.up,
+    service.autostart,
+    service.cut_log,
     service.prepare,
     service.link,
     service.status,

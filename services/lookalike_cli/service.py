@@ -10,17 +10,66 @@ from lookalike_cli import common
 from lookalike_cli.common import client, json_option
 from lookalike_cli.output import say, show
 
+port_option = click.option(
+    "--port", type=click.IntRange(1, 65_535), default=8420, show_default=True
+)
+_WORKERS = click.IntRange(0, 256)
+extractors_option = click.option("--extractors", type=_WORKERS, default=1, show_default=True)
+searchers_option = click.option("--searchers", type=_WORKERS, default=1, show_default=True)
+
 
 @click.command()
-@click.option("--port", type=click.IntRange(1, 65_535), default=8420, show_default=True)
-@click.option("--extractors", type=click.IntRange(0, 256), default=1, show_default=True)
-@click.option("--searchers", type=click.IntRange(0, 256), default=1, show_default=True)
+@port_option
+@extractors_option
+@searchers_option
 def up(port: int, extractors: int, searchers: int) -> None:
     """Run the whole service on this machine, until Ctrl-C."""
     from lookalike.settings import Settings
     from lookalike_cli.stack.launcher import launch
 
     launch(Settings(), port, extractors, searchers)
+
+
+@click.group()
+def autostart() -> None:
+    """Keep the service running without a terminal, and after a reboot."""
+
+
+@autostart.command()
+@port_option
+@extractors_option
+@searchers_option
+def on(**options: int) -> None:
+    """Install `lookalike up`, with today's settings, as a service of yours, and start it."""
+    from lookalike.local_stack import running_settings
+    from lookalike.settings import Settings
+    from lookalike_cli.stack.autostart import enable
+
+    settings = Settings()
+    was_running = running_settings(settings)
+    note = enable(settings, [f"--{name}={value}" for name, value in options.items()])
+    say(f"Lookalike is installed as a service. {note}")
+    if was_running:
+        say("If it also runs in a terminal, the service takes over when you stop it there.")
+    say("`lookalike link` prints a link that signs you in.")
+
+
+@autostart.command()
+def off() -> None:
+    """Stop the service and remove it. Your data stays."""
+    from lookalike.settings import Settings
+    from lookalike_cli.stack.autostart import disable
+
+    disable(Settings())
+
+
+@click.command()
+def cut_log() -> None:
+    """Set aside all that follows damage in Redis's log, so that `up` can start."""
+    from lookalike.settings import Settings
+    from lookalike_cli.stack import launcher
+
+    launcher.cut_log(Settings())
 
 
 @click.command()

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import socket
 import stat
@@ -84,11 +85,37 @@ def test_a_taken_port_and_a_folder_in_use_are_explained(stack, tmp_path):
     assert stack.cli("collections").returncode == 0
 
 
-def test_a_second_stack_runs_beside_the_first_and_ctrl_c_stops_all_of_it(stack, tmp_path):
-    with small_stack(tmp_path) as second:
-        second.client.create_collection("second")
-        assert "second" not in [it.name for it in stack.client.collections()]
-        assert stack.http_with(second.key).get("/api/v1/collections").status_code == 401
+def test_a_suspended_launcher_blocks_no_log_and_rotates_them_when_it_wakes(stack):
+    gateway, log = signals.process_of(stack, "gateway"), stack.data / "logs/gateway.log"
+    stranger, before = stack.http_with(None), log.stat().st_size
+    stack.launcher.send_signal(signal.SIGSTOP)  # as Ctrl-Z does
+    try:
+        while log.stat().st_size < before + 80_000:  # more than a pipe holds
+            assert stranger.get("/api/v1/status", timeout=30).status_code == 401
+        os.truncate(log, 6_000_000)
+    finally:
+        stack.launcher.send_signal(signal.SIGCONT)
+    eventually(lambda: log.stat().st_size < 1_000)
+    stranger.get("/api/v1/status")
+    assert json.loads(log.read_text())["status"] == 401
+    assert log.with_suffix(".log.1").stat().st_size == 6_000_000
+    assert signals.process_of(stack, "gateway") == gateway
+
+
+def test_a_copy_of_a_running_folder_is_a_stack_of_its_own_and_ctrl_c_stops_all_of_it(
+    stack, tmp_path
+):
+    stack.client.create_collection("copied")
+    first = stack.pids()
+    subprocess.run(["cp", "-a", f"{stack.data}/.", tmp_path])  # files come and go meanwhile
+    second = small_stack(tmp_path)
+    for command in (["collections"], ["backup", tmp_path / "backup"]):
+        assert "No stack is running" in second.cli(*command, check=False).stderr
+
+    with second:
+        second.client.collection("copied").drop()
+        assert "copied" in [it.name for it in stack.client.collections()]
+        assert stack.pids() == first
         processes = descendants(second)
         second.launcher.send_signal(signal.SIGINT)
         assert second.launcher.wait(60) == 0
@@ -96,9 +123,10 @@ def test_a_second_stack_runs_beside_the_first_and_ctrl_c_stops_all_of_it(stack, 
     assert "No stack is running" in second.cli("check", check=False).stderr
 
 
-def test_a_killed_launcher_leaves_nothing_running_and_the_next_finds_the_data(tmp_path):
+def test_a_killed_launcher_leaves_nothing_running_and_the_next_finds_the_data(stack, tmp_path):
     with small_stack(tmp_path) as first:
         first.client.create_collection("kept")
+        assert first.http_with(stack.key).get("/api/v1/collections").status_code == 401
         processes = descendants(first)
         [reaper] = [it for it in processes if "lookalike_cli.stack.reaper" in it.cmdline()]
         reaper.kill()  # so that it falls to the next start

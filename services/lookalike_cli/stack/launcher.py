@@ -1,36 +1,73 @@
 """`lookalike up`."""
 
+import errno
 import json
 import os
+import shlex
 import signal
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from lookalike.client import Client
-from lookalike.errors import Conflict, Unavailable
-from lookalike.local_stack import running_file, running_settings
+from lookalike.errors import Conflict, NoRoom, Unavailable
+from lookalike.local_stack import lock_file, running_file, running_settings
 from lookalike.programs import install
 from lookalike.settings import Settings
 from lookalike.sign_in_link import sign_in_link
 from lookalike_cli.output import say
-from lookalike_cli.stack import servers
+from lookalike_cli.stack import ballast, reaper, servers
+from lookalike_cli.stack.redis_log import find_damage
 from lookalike_cli.stack.servers import HOST
 from lookalike_cli.stack.supervisor import Program, Supervisor
 
 
 def launch(settings: Settings, port: int, extractors: int, searchers: int) -> None:
     data = settings.data = settings.data.absolute()
-    data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (data / "run").mkdir(mode=0o700, exist_ok=True)
-    lock = FileLock(data / "run" / "lock")
+    with _holding(settings):
+        ballast.balance(data)
+        _on_stop(signal.default_int_handler)
+        supervisor = Supervisor(data)
+        try:
+            _start(supervisor, settings, port, extractors, searchers)
+            while True:
+                ballast.balance(data)
+                supervisor.revive()
+                time.sleep(0.1)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            _on_stop(signal.SIG_IGN)  # `make` passes a Ctrl-C on a second time
+            supervisor.stop()
+
+
+def cut_log(settings: Settings) -> None:
+    with _holding(settings):
+        reaper.reap(settings.data)
+        damage = find_damage(settings.data / "redis", install(settings.cache.absolute()))
+        if damage:
+            say(f"Moved {damage.size:,} bytes to {damage.set_aside()}.")
+            say("Start the stack, then run `lookalike check --repair`.")
+        else:
+            say("Redis's log has no damage to cut off.")
+
+
+@contextmanager
+def _holding(settings: Settings) -> Iterator[None]:
+    """The data folder, for this process alone."""
+    data, lock = settings.data, FileLock(lock_file(settings.data))
     try:
-        lock.acquire(blocking=False)
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (data / "run").mkdir(mode=0o700, exist_ok=True)
+        with lock.acquire(timeout=0.5):  # a client takes it for a moment, to see if it is held
+            running_file(data).unlink(missing_ok=True)
+            yield
     except Timeout:
         other = running_settings(settings)
         where = f" at {other.url}" if other else ""
@@ -38,19 +75,31 @@ def launch(settings: Settings, port: int, extractors: int, searchers: int) -> No
             f"The data folder {data} is in use by another stack{where}. "
             "Stop that one, or set LOOKALIKE_DATA to another folder."
         ) from None
-    _on_stop(signal.default_int_handler)
-    supervisor = Supervisor(data)
-    try:
-        _start(supervisor, settings, port, extractors, searchers)
-        while True:
-            supervisor.revive()
-            time.sleep(0.1)
-    except KeyboardInterrupt:
-        pass
-    finally:
-        _on_stop(signal.SIG_IGN)  # `make` passes a Ctrl-C on a second time
-        supervisor.stop()
-        lock.release()
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise NoRoom(
+            f"The disk that holds {data} is full. Free a few megabytes there, and start again: "
+            "that is enough to search and to delete."
+        ) from error
+
+
+def _mend_log(data: Path, programs: Path) -> None:
+    if not (damage := find_damage(data / "redis", programs)):
+        return
+    if damage.holds_writes:
+        command = shlex.join([sys.executable, "-m", "lookalike_cli", "cut-log"])
+        raise Conflict(
+            f"{damage.file} is damaged at byte {damage.start:,}, and the {damage.size:,} bytes "
+            "after it hold changes that were acknowledged. Nothing was changed. Restore a backup "
+            "into a new data folder, or set those changes aside and start without them, with: "
+            f"LOOKALIKE_DATA={shlex.quote(str(data))} {command}"
+        )
+    say(
+        f"Redis's log ended in {damage.size:,} bytes of an unfinished write, as after a power "
+        f"cut. They are now in {damage.set_aside()}.",
+        err=True,
+    )
 
 
 def _on_stop(handler: Callable[..., object] | signal.Handlers) -> None:
@@ -65,6 +114,7 @@ def _start(
     if not servers.is_free(port):
         raise Conflict(f"Port {port} is taken or not allowed. Choose another with --port.")
     programs = install(settings.cache.absolute())
+    _mend_log(settings.data, programs)
     with socket.create_server((HOST, port)):  # so that no store is given this port
         stores = servers.configure(settings.data, programs)
     supervisor.start(stores.programs)
@@ -76,6 +126,7 @@ def _start(
     stored_key = servers.stored_secrets(settings.data)["api_key"]
     api_key = settings.api_key.get_secret_value() if settings.api_key else stored_key
     shared = stores.settings | {
+        "data": str(settings.data),
         "url": url,
         "api_key": api_key,
         "descriptors": ",".join(settings.descriptors),
@@ -95,6 +146,7 @@ def _services(
     shared: dict[str, str], settings: Settings, port: int, extractors: int, searchers: int
 ) -> list[Program]:
     environment = {f"LOOKALIKE_{name.upper()}": value for name, value in shared.items()}
+    environment["LOOKALIKE_STORES_FOLDER"] = str(settings.data)
 
     def service(name: str, *arguments: str, **more: str) -> Program:
         # -P: a folder named like one of our modules in the current directory must not be imported.

@@ -38,7 +38,9 @@ def reap(data: Path, launcher: int | None = None) -> None:
     for entry in recorded["processes"].values():
         with suppress(psutil.Error, ProcessLookupError, PermissionError):
             process = psutil.Process(entry["pid"])
-            if abs(process.create_time() - entry["started"]) < 2:
+            # A copy of a running folder has the file too, but those processes have their launcher.
+            is_orphan = launcher is not None or process.ppid() != recorded["launcher"]
+            if is_orphan and abs(process.create_time() - entry["started"]) < 2:
                 left += [process, *process.children()]
                 os.killpg(process.pid, signal.SIGKILL)  # the stores are made to survive this
     psutil.wait_procs(left, timeout=1)

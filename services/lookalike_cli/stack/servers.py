@@ -63,6 +63,7 @@ def free_ports(count: int) -> list[int]:
 def configure(data: Path, programs: Path) -> Servers:
     secret = stored_secrets(data)
     password = secret["redis_password"]
+    (data / "objects").mkdir(mode=0o700, exist_ok=True)
     redis, broker, s3 = ports = free_ports(3)
     options = ["--quiet", "--address", f"{HOST}:{s3}", "--certs-dir", str(data / "run" / "certs")]
     minio = Program(
@@ -75,6 +76,7 @@ def configure(data: Path, programs: Path) -> Servers:
             "MINIO_BROWSER": "off",
             "MINIO_CALLHOME_ENABLE": "off",
             "MINIO_SCANNER_SPEED": "slowest",
+            "MINIO_API_DELETE_CLEANUP_INTERVAL": "5s",  # until then, a deleted object takes room
         },
     )
     return Servers(

@@ -1,23 +1,21 @@
 """Starts child processes, restarts those that die, and stops them in order."""
 
-import logging
 import os
+import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
-from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import IO
 
 from lookalike.errors import LookalikeError
 from lookalike_cli.output import say
 from lookalike_cli.stack import reaper
+
+_LOG_BYTES = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -32,10 +30,10 @@ class Child:
     def __init__(self, program: Program, logs: Path) -> None:
         self.program = program
         self.log = logs / f"{program.name}.log"
-        self.last_lines: deque[str] = deque(maxlen=5)
         self.restart_at: float | None = None
         self.pause = 0.0
-        self._writer = RotatingFileHandler(self.log, "a", 5_000_000, 2, "utf-8")
+        # A file and not a pipe, which would block the child while the launcher is suspended.
+        self._output = self.log.open("ab", buffering=0)
         self.start()
 
     def start(self) -> None:
@@ -44,26 +42,27 @@ class Child:
             env={**os.environ, **self.program.environment},
             cwd=self.program.folder,
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
+            stdout=self._output,
             stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
             process_group=0,  # Ctrl-C reaches the supervisor alone, which then stops them in order
             umask=0o077,
         )
         self.started, self.restart_at = time.monotonic(), None
-        self.reader = threading.Thread(target=self._read, args=[self.process.stdout], daemon=True)
-        self.reader.start()
 
     def send(self, number: signal.Signals) -> None:
         with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
             os.killpg(self.process.pid, number)
 
-    def _read(self, output: IO[str]) -> None:
-        with output:
-            for line in output:
-                self.last_lines.append(line.rstrip())
-                self._writer.handle(logging.makeLogRecord({"msg": line.rstrip()}))
+    def last_line(self) -> str:
+        return self.log.read_text(errors="replace").strip().rpartition("\n")[2] or "no output"
+
+    def rotate_log(self) -> None:
+        if os.fstat(self._output.fileno()).st_size > _LOG_BYTES:
+            with suppress(FileNotFoundError):
+                Path(f"{self.log}.1").replace(f"{self.log}.2")
+            with suppress(OSError):  # on a full disk, the lines are dropped
+                shutil.copyfile(self.log, f"{self.log}.1")
+            self._output.truncate(0)
 
 
 class Supervisor:
@@ -94,27 +93,27 @@ class Supervisor:
     def require_running(self) -> None:
         for child in self.children:
             if child.process.poll() is not None:
-                child.reader.join(2)
-                cause = child.last_lines[-1] if child.last_lines else "no output"
                 raise LookalikeError(
-                    f"{child.program.name} did not start: {cause} (see {child.log})"
+                    f"{child.program.name} did not start: {child.last_line()} (see {child.log})"
                 )
 
     def revive(self) -> None:
         """Restart whatever has died; more slowly if it keeps failing at once."""
         now = time.monotonic()
         for child in self.children:
+            child.rotate_log()
             if child.restart_at is None and (code := child.process.poll()) is not None:
                 child.send(signal.SIGKILL)  # gunicorn's workers outlive their master
                 failing = code > 0 and now - child.started < 10
                 child.pause = min(2 * child.pause + 0.5, 5) if failing else 0
                 child.restart_at = now + child.pause
-                say(
-                    f"{child.program.name} ended ({code}); restarting it. See {child.log}", err=True
-                )
+                news = f"{child.program.name} ended ({code}); restarting it. See {child.log}"
+                with suppress(OSError):  # its output may be on a full disk
+                    say(news, err=True)
             elif child.restart_at is not None and now >= child.restart_at:
                 child.start()
-                self._record()
+                with suppress(OSError):
+                    self._record()
 
     def stop(self) -> None:
         for stage in reversed(self._stages):
