@@ -37,7 +37,7 @@ def open_raw(source: BinaryIO, need: Need, metadata: Metadata | None = None) -> 
             )
             preview = None
             with suppress(libraw.LibRawError, OSError, EOFError, SyntaxError):
-                preview = _with_preview(opened, raw, need)
+                preview = _with_preview(opened, raw, data, need)
             if preview and max(preview.image.size) >= min(need.long, _GOOD_PREVIEW, max(size)):
                 return preview
             need.reserve(size, 4 if need.factor(size) >= 2 else 16)
@@ -55,9 +55,12 @@ def open_raw(source: BinaryIO, need: Need, metadata: Metadata | None = None) -> 
         ) from error
 
 
-def _with_preview(opened: Opened, raw: "RawPy", need: Need) -> Opened:
+def _with_preview(opened: Opened, raw: "RawPy", file: bytes, need: Need) -> Opened:
     data = raw.extract_thumb().data
     if isinstance(data, bytes):
+        # LibRaw makes up a preview that is cut short with whatever its memory held.
+        if data[-256:] not in file:
+            raise EOFError
         jpeg = open_jpeg(io.BytesIO(data), need)
         shown = jpeg.preview or jpeg.image
         shown.load()
