@@ -295,3 +295,11 @@ def test_a_long_search_that_gives_way_to_changes_still_gives_true_answers(
     rows, _ = index.search(query, 300, strategy=strategy, allowed=allowed)
     assert next(late) > 3_005
     assert np.isin(rows, wide.nearest([query], 300, allowed=allowed)).mean() > 0.97
+
+
+@pytest.mark.parametrize("count", [5, SCAN_LIMIT, COUNT])
+def test_many_queries_at_once_get_the_answers_of_each_alone(data, count):
+    index = data.index(range(count))
+    index.remove(np.array([1]))
+    for query, answer in zip(data.queries, index.search_many(data.queries, 12), strict=True):
+        assert np.array_equal(answer, index.search(query, 12))

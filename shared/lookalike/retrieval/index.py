@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Mask, Rows
 from lookalike.retrieval.cluster_pages import ClusterPages
-from lookalike.retrieval.distances import Metric, distances_to, widen
+from lookalike.retrieval.distances import Metric, contenders, distances_to, widen
 from lookalike.retrieval.growing import with_room
 from lookalike.retrieval.kmeans import Assigner
 from lookalike.retrieval.probing import Matches, Nearest, probe
 from lookalike.retrieval.sketches import Sketches
 from lookalike.retrieval.vector_cache import Fetch, VectorCache
+from lookalike.turns import aside, give_way
 
 __all__ = ["Fetch", "Metric", "Strategy", "VectorIndex"]
 
@@ -138,6 +139,26 @@ class VectorIndex:
         else:
             nearest.measure(np.flatnonzero(self.held if wanted is None else wanted))
         return nearest.rows[:k], nearest.distances[:k]
+
+    def search_many(self, queries: Floats, k: int) -> list[tuple[Rows, Floats]]:
+        """What `search` gives by default for each of (n, width). It gives way between queries.
+
+        In a small collection, one matrix product finds the few rows that each has to measure.
+        """
+        queries, found = widen(queries), []
+        if not k < len(self) <= self._scan_limit or not np.isfinite(queries).all():
+            for query in queries:
+                give_way()
+                found.append(self.search(query, k))
+            return found
+        rows = np.flatnonzero(self.held)
+        halves = self._cache.read(rows, keep=True)
+        with aside():
+            for query, close in zip(queries, contenders(queries, halves, k), strict=True):
+                distances = distances_to(query, halves.take(close, axis=0), "euclidean")
+                order = np.argsort(distances, kind="stable")[:k]
+                found.append((rows[close[order]], distances[order]))
+        return found
 
     def _held_among(self, allowed: Mask) -> Mask:
         wanted = np.zeros(self._end + 1, np.bool_)
