@@ -1,20 +1,23 @@
-PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+TOOLS := $(BIN)/python -m tests.support.tools
+NPM := PATH="$$(dirname "$$($(TOOLS) npm)"):$$PATH" npm_config_update_notifier=false npm --silent
 
-.PHONY: run test lint bench faults recluster up down lock
+.PHONY: run test lint bench faults recluster up down lock always
 
 run: .venv/installed
 	@exec $(BIN)/lookalike up $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/lookalike prepare
+	$(TOOLS) chromium firefox
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(NPM) run check
 
 # DATA is a folder of data sets, as docs/figures.md describes it.
 bench: .venv/installed-dev
@@ -35,7 +38,7 @@ up: .env
 down: .env
 	docker compose down
 
-lock: $(BIN)/uv
+lock: .venv/pyvenv.cfg
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
 		pyproject.toml --output-file requirements.lock
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
@@ -45,13 +48,10 @@ lock: $(BIN)/uv
 	@umask 077; for name in LOOKALIKE_API_KEY REDIS_PASSWORD S3_ACCESS_KEY S3_SECRET_KEY; do \
 		echo "$$name=$$(od -An -N20 -tx1 /dev/urandom | tr -d ' \n')"; done > $@
 
-$(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else \
-		"Lookalike needs Python 3.11 or newer. Name one: make run PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+.venv/pyvenv.cfg: always
+	@infra/make-venv "$(PYTHON)"
 
-.venv/installed: requirements.lock pyproject.toml | $(BIN)/uv
+.venv/installed: requirements.lock pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/uv pip install --python $(BIN)/python --compile-bytecode --requirements requirements.lock
 	$(INSTALL) --no-deps --editable .
 	$(BIN)/python -m compileall -q shared services
@@ -60,3 +60,6 @@ $(BIN)/uv:
 .venv/installed-dev: requirements-dev.lock .venv/installed
 	$(INSTALL) --compile-bytecode --requirements requirements-dev.lock
 	@touch $@
+
+node_modules/.package-lock.json: package-lock.json | .venv/installed-dev
+	$(NPM) ci --no-audit --no-fund

@@ -1,13 +1,37 @@
 # `make up` writes the secrets to .env and starts this. See docs/reference/deployment.md.
 name: lookalike
 
-x-environment: &environment
+x-model-settings: &model-settings
   LOOKALIKE_DESCRIPTORS: ${LOOKALIKE_DESCRIPTORS:-}
+  LOOKALIKE_WEIGHTS: ${LOOKALIKE_WEIGHTS:+/weights}
+
+x-environment: &environment
+  <<: *model-settings
+  LOOKALIKE_THREADS: ${LOOKALIKE_THREADS:-}
+  LOOKALIKE_MAX_BACKLOG: ${LOOKALIKE_MAX_BACKLOG:-}
+  LOOKALIKE_REFIT_SECONDS: ${LOOKALIKE_REFIT_SECONDS:-}
+  LOOKALIKE_LEASE_SECONDS: ${LOOKALIKE_LEASE_SECONDS:-}
+  LOOKALIKE_STALL_SECONDS: ${LOOKALIKE_STALL_SECONDS:-}
+  LOOKALIKE_DECODE_SECONDS: ${LOOKALIKE_DECODE_SECONDS:-}
+  LOOKALIKE_STORES_FOLDER: /stores
   LOOKALIKE_REDIS_URL: redis://:${REDIS_PASSWORD:?run `make .env` to generate the secrets}@redis:6379
   LOOKALIKE_BROKER_URL: redis://:${REDIS_PASSWORD}@broker:6379
   LOOKALIKE_S3_URL: http://minio:9000
   LOOKALIKE_S3_ACCESS_KEY: ${S3_ACCESS_KEY:?run `make .env` to generate the secrets}
   LOOKALIKE_S3_SECRET_KEY: ${S3_SECRET_KEY:?run `make .env` to generate the secrets}
+
+x-volumes:
+  - &models models:/var/cache/lookalike
+  - &weights ${LOOKALIKE_WEIGHTS:-/dev/null}:/weights:ro
+  # At the path that it has on the host, so that a path means the same inside and outside.
+  - &photos
+    type: bind
+    source: ${PHOTOS:-/dev/null}
+    target: ${PHOTOS:-/photos}
+    read_only: true
+  # Only to see how much room their disks have left.
+  - &redis-disk redis:/stores/redis:ro
+  - &objects-disk objects:/stores/objects:ro
 
 x-logging: &logging
   driver: local
@@ -18,6 +42,7 @@ x-lookalike: &lookalike
     dockerfile: infra/Dockerfile
   init: true
   restart: unless-stopped
+  group_add: ["${PHOTOS_GROUP:-10001}"]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   logging: *logging
@@ -30,16 +55,15 @@ x-stores: &stores
 x-worker: &worker
   <<: *lookalike
   environment: *environment
-  volumes: ["models:/var/cache/lookalike"]
+  volumes: [*models, *weights, *photos, *redis-disk, *objects-disk]
   depends_on:
     <<: *stores
     model: { condition: service_completed_successfully }
 
 x-probe: &probe
-  interval: 30s
+  interval: 10s
   timeout: 20s
   start_period: 5m
-  start_interval: 3s
 
 x-redis: &redis
   image: redis:8.8.0
@@ -61,6 +85,7 @@ services:
       LOOKALIKE_BEHIND_PROXY: ${LOOKALIKE_BEHIND_PROXY:-false}
       LOOKALIKE_URL: http://127.0.0.1:8420
     ports: ["127.0.0.1:8420:8420"]
+    volumes: [*photos, *redis-disk, *objects-disk]
     depends_on: *stores
     healthcheck:
       <<: *probe
@@ -92,16 +117,16 @@ services:
     <<: *lookalike
     command: [lookalike, prepare]
     restart: "no"
-    environment:
-      LOOKALIKE_DESCRIPTORS: ${LOOKALIKE_DESCRIPTORS:-}
-    volumes: ["models:/var/cache/lookalike"]
+    environment: *model-settings
+    volumes: [*models, *weights]
 
   redis:
     <<: *redis
     command: >-
       redis-server --requirepass ${REDIS_PASSWORD} --save "" --maxmemory-policy noeviction
       --appendonly yes --appendfsync always
-    volumes: ["redis:/data"]
+    entrypoint: [sh, /mend-log, docker-entrypoint.sh]
+    volumes: ["redis:/data", "./infra/mend-log:/mend-log:ro"]
 
   broker:
     <<: *redis
@@ -121,6 +146,7 @@ services:
       MINIO_UPDATE: "off"
       MINIO_BROWSER: "off"
       MINIO_CALLHOME_ENABLE: "off"
+      MINIO_API_DELETE_CLEANUP_INTERVAL: 5s
     volumes: ["objects:/data"]
     healthcheck:
       <<: *probe

@@ -39,6 +39,6 @@ class Room:
 
 def _rewrite_size(redis: Path) -> int:
     """Redis writes its log anew beside the old one, when that has grown or the trash is emptied."""
-    with suppress(FileNotFoundError):  # a rewrite has just ended
+    with suppress(OSError):  # a rewrite has just ended, or the files are another user's
         return sum(file.stat().st_size for file in redis.glob("appendonlydir/*"))
     return 0
