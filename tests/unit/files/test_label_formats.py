@@ -10,6 +10,7 @@ import pytest
 
 from lookalike.errors import BadInput
 from lookalike.files import gather
+from tests.support import exiftool
 from tests.support.pictures import jpeg
 
 MEANING = {
@@ -120,7 +121,7 @@ def test_yolo_files_that_do_not_fit_name_the_cause(tmp_path, images):
     write(tmp_path, {"labels/train/1.txt": f"0 {BOX}", "labels/train/9.txt": f"0 {BOX}"})
     assert [it.file for it in gather([images], tmp_path).unmatched] == ["labels/train/9.txt"]
     write(tmp_path, {"labels/train/2.txt": f"0 {BOX}\n1 {BOX}"})
-    with pytest.raises(BadInput, match=r"2\.txt, line 2: '1' is not the number of one of the 1"):
+    with pytest.raises(BadInput, match=r"2\.txt, line 2: '1' is not the number of a class"):
         gather([images], tmp_path)
 
 
@@ -162,9 +163,9 @@ def test_exiftool_s_own_output_is_a_sheet(tmp_path, fields):
         (tmp_path / name).write_bytes(jpeg(1))
     keywords = ["-Subject=quay", "-Subject=Rose", "-Subject=cranes"]
     keywords += ["-HierarchicalSubject=Plants|Rose", "-overwrite_original"]
-    subprocess.run(["exiftool", "-q", *keywords, "a.jpg"], cwd=tmp_path, check=True)
+    subprocess.run([*exiftool.command(), "-q", *keywords, "a.jpg"], cwd=tmp_path, check=True)
     with (tmp_path / "sheet.csv").open("wb") as sheet:
-        command = ["exiftool", "-q", "-csv", *fields, "a.jpg", "b.jpg"]
+        command = [*exiftool.command(), "-q", "-csv", *fields, "a.jpg", "b.jpg"]
         subprocess.run(command, cwd=tmp_path, stdout=sheet, check=True)
     assert gathered(tmp_path, tmp_path / "sheet.csv") == {
         "a.jpg": (["Plants|Rose", "quay", "cranes"], {}),

@@ -72,6 +72,6 @@ def _by_format(path: Path) -> Iterable[Label]:
     text = path.read_bytes().decode("utf-8-sig")
     if path.suffix.lower() == ".jsonl":
         return objects.read_lines(text)
-    if re.match(r'\s*\[?\s*\{\s*"', text):
+    if path.suffix.lower() == ".json" or re.match(r'\s*\[?\s*\{\s*"', text):
         return coco.read(text, path) if coco.is_coco(text) else objects.read_lines(text)
     return table.read(text)

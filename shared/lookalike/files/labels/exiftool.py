@@ -13,7 +13,7 @@ _ABSENT = "-"  # with the option -f
 
 
 def wrote(row: Row) -> bool:
-    return row.file_heading == "sourcefile"
+    return re.sub(r"[\s_]", "", row.file_heading) == "sourcefile"
 
 
 def as_typed(rows: list[Row]) -> list[Row]:

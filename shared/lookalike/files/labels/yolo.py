@@ -24,7 +24,7 @@ def description_in(path: Path) -> Path | None:
     """The file that names the classes: this one, or the one in this folder."""
     if path.is_dir():
         return next((it for name in _DESCRIPTIONS for it in sorted(path.glob(name))), None)
-    return path if any(map(path.match, _DESCRIPTIONS)) else None
+    return path if any(map(Path(path.name.lower()).match, _DESCRIPTIONS)) else None
 
 
 def read(description: Path) -> Iterator[Label]:
@@ -50,7 +50,7 @@ def read(description: Path) -> Iterator[Label]:
 def _describe(description: Path, folder: Path) -> tuple[dict[str, str], dict[Path, list[Scalar]]]:
     """The classes by number, and the splits of each image."""
     text = description.read_text("utf-8-sig")
-    if description.suffix not in (".yaml", ".yml"):
+    if description.suffix.lower() not in (".yaml", ".yml"):
         listed = {str(number): name.strip() for number, name in enumerate(text.splitlines())}
         root = folder.parent if folder.name == "labels" else folder
         return listed, {image: [] for image in _images(root)}
@@ -105,7 +105,7 @@ def _classes(label_file: Path, names: dict[str, str]) -> list[str]:
             if not names.get(number, "").strip():
                 raise BadInput(
                     f"{as_text(label_file)}, line {line}: {fields[0][:20]!r} is not the number of "
-                    f"one of the {len(names)} classes"
+                    "a class that has a name"
                 )
             tags.append(names[number].strip())
     return distinct(tags)
