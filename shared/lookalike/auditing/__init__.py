@@ -1,0 +1,1 @@
+"""What may be wrong with a set of labelled pictures. See docs/methods/audit.md."""
