@@ -1,8 +1,11 @@
 """The descriptors of one process."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Hashable, Sequence
+from functools import lru_cache
 
 from joblib import cpu_count
+from PIL.Image import Image
 
 from lookalike.arrays import Floats
 from lookalike.descriptors import SPECS, Spec
@@ -10,6 +13,9 @@ from lookalike.descriptors.base import Descriptor, ReadsText
 from lookalike.errors import BadInput
 from lookalike.settings import Settings
 from lookalike.storage.collection import Collection
+from lookalike.turns import aside
+
+_REMEMBERED_QUERIES = 2_048
 
 
 def cores(settings: Settings) -> int:
@@ -22,6 +28,9 @@ class Descriptors:
         for name in settings.descriptors:  # `lookalike prepare` may have run on another device
             SPECS[name].prepare(runtime)
         self._loaded = {name: SPECS[name].load(runtime) for name in settings.descriptors}
+        self._slot: Callable[[Hashable], list[Floats]] = lru_cache(_REMEMBERED_QUERIES)(
+            lambda _: []
+        )
 
     def __getitem__(self, spec: Spec) -> Descriptor:
         return self._loaded[spec.name]
@@ -49,5 +58,19 @@ class Descriptors:
     def describe_texts(self, spec: Spec, texts: Sequence[str]) -> Floats:
         descriptor = self[spec]
         if not isinstance(descriptor, ReadsText):
-            raise BadInput(f"The {spec.name} descriptor cannot search by words; only semantic can.")
+            raise BadInput(f"The {spec.name} descriptor cannot search by words.")
         return descriptor.describe_texts(texts)
+
+    def describe_query(self, spec: Spec, query: str | Image) -> Floats:
+        """Steps `aside`. A text or picture that came lately, as for a next page, runs no model."""
+        if isinstance(query, str):
+            slot = self._slot((spec, query))
+        else:
+            slot = self._slot((spec, query.size, hashlib.sha256(query.tobytes()).digest()))
+        if not slot:
+            with aside():
+                if isinstance(query, str):
+                    slot.append(self.describe_texts(spec, [query])[0])
+                else:
+                    slot.append(self[spec].describe(query))
+        return slot[0].copy()
