@@ -1,13 +1,17 @@
 """Pictures for the tests of copies and duplicates: scikit-image's photos, and drawn ones."""
 
-from functools import cache
+import io
+from functools import cache, partial
 from importlib.resources import files
 from random import Random
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from lookalike import imaging
 from lookalike.copies import Fingerprint
+from lookalike.copies.original import Original
+from lookalike.copies.verdict import Candidate
 from tests.benchmarks.alterations import WORDS, recompressed
 
 
@@ -25,6 +29,12 @@ def stored(picture):
     thumbnail = picture.copy()
     thumbnail.thumbnail((384, 384), Image.Resampling.LANCZOS)
     return Fingerprint.of(recompressed(thumbnail, 80))
+
+
+def candidate(file, opener=None):
+    thumbnail = Image.open(io.BytesIO(imaging.thumbnail(imaging.decode(io.BytesIO(file)))))
+    read = cache(partial(Original.read, opener or (lambda: io.BytesIO(file))))
+    return Candidate(Fingerprint.of(thumbnail), read)
 
 
 def part(picture, left, top, right, bottom):

@@ -45,6 +45,7 @@ class Agreement:
     strength: float
     altered: bool
     edited: Side | None
+    overlaid: bool = False
 
     @classmethod
     def of(cls, placement: Placement) -> Self | None:
@@ -94,7 +95,7 @@ class Agreement:
         )
         if blank or not are_overlays(cells, changed, placement.is_page):
             return None
-        return cls(correlation * kept_share, altered, _lettered(cells, changed))
+        return cls(correlation * kept_share, altered, _lettered(cells, changed), True)
 
 
 class _Detail:

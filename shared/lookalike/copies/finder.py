@@ -10,6 +10,7 @@ from PIL.Image import Image
 
 from lookalike.copies.agreement import Agreement
 from lookalike.copies.fingerprint import Fingerprint
+from lookalike.copies.keypoints import Matrix
 from lookalike.copies.match import Match
 from lookalike.copies.placement import Placement
 from lookalike.copies.windows import Outline
@@ -33,6 +34,8 @@ class Comparison:
     `kinship` is the share of their edges that agree under the best placement, such as a crop's.
     `edited` is the picture that bears the alteration. `pasted` says that the smaller picture is set
     into the larger with a visible seam, as in a border or a collage, and so was not cut from it.
+    `placed` takes the query's unit square to the candidate's, if they align. `overlaid` says that
+    one of them bears a caption or a logo.
     """
 
     match: Match | None
@@ -40,6 +43,8 @@ class Comparison:
     edited: Fingerprint | None = None
     pasted: bool = False
     kinship: float = 0
+    placed: Matrix | None = None
+    overlaid: bool = False
 
 
 class CopyFinder:
@@ -60,7 +65,7 @@ class CopyFinder:
         whole = Placement(self._query, candidate, np.eye(3) if frame is None else frame)
         if frame is not None and (confirmed := self._confirmed(whole)):
             return confirmed
-        likeness = kinship = 0.0
+        likeness, kinship, placed = 0.0, 0.0, None
         for proposal in chain(
             self._by_windows(candidate, outline),
             [whole] if thorough or frame is not None else [],
@@ -76,12 +81,20 @@ class CopyFinder:
                 continue
             width, height = np.clip(placement.shared_size(), _COARSE, _FINE).astype(int).tolist()
             placement = placement.aligned(width, height)
-            if placement.is_camera_shake() or not placement.is_plausible():
+            if not placement.is_plausible():
                 continue
-            if confirmed := self._confirmed(placement):
+            if placement.is_camera_shake():
+                placed = self._placed(placement) if placed is None else placed
+            elif confirmed := self._confirmed(placement):
                 return confirmed
-            kinship = max(kinship, placement.edge_agreement(min(width, height)))
-        return Comparison(None, likeness, kinship=kinship)
+            elif (agreement := placement.edge_agreement(min(width, height))) > kinship:
+                kinship, placed = agreement, self._placed(placement)
+        return Comparison(None, likeness, kinship=kinship, placed=placed)
+
+    def _placed(self, placement: Placement) -> Matrix:
+        if placement.inner is self._query:
+            return placement.matrix
+        return np.linalg.inv(placement.matrix).astype(np.float64)
 
     def _by_windows(self, candidate: Fingerprint, outline: Outline) -> Iterator[Placement]:
         query = self._query
@@ -107,7 +120,8 @@ class CopyFinder:
         if match.relation == "overlap" and match.altered:
             return None  # a camera that panned while something moved looks just like this
         edited = {"inner": placement.inner, "outer": placement.outer, None: None}[agreement.edited]
-        return Comparison(match, 1, edited, placement.has_seam())
+        placed = self._placed(placement)
+        return Comparison(match, 1, edited, placement.has_seam(), 1, placed, agreement.overlaid)
 
 
 def is_same_picture(earlier: Image, later: Image) -> bool:

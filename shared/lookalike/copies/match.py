@@ -48,7 +48,13 @@ class Match:
         else:
             relation = "result-is-crop" if _fits(back) else "overlap"
         return cls(
-            relation, mirrored, rotation, altered, _shared(back), _shared(there), round(strength, 3)
+            relation,
+            mirrored,
+            rotation,
+            altered,
+            box_around(back),
+            box_around(there),
+            round(strength, 3),
         )
 
 
@@ -56,7 +62,7 @@ def _fits(matrix: Matrix) -> bool:
     return bool(abs((matrix @ CORNERS)[:2] - 0.5).max() <= 0.5 + _EDGE_TOLERANCE)
 
 
-def _shared(matrix: Matrix) -> Box:
+def box_around(matrix: Matrix) -> Box:
     """The box around the part of the unit square that the moved unit square covers."""
     corners = (matrix @ CORNERS)[:2].T.clip(0, 1)
     left, top = corners.min(axis=0).round(3).tolist()

@@ -5,7 +5,7 @@ copy. A signature, a 14 x 14 miniature, is small enough to be read for all of th
 whether one picture could be the other, or a window of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -28,6 +28,12 @@ _BATCH = 64  # signatures whose windows fit the processor's cache
 _FRAME_GAP = 3.5
 _WINDOW_GAP = 0.15
 _CAP = 8  # levels; a pixel under a caption counts for no more
+
+# A second look, at more coefficients of more windows, clears three in four false suspects.
+_FINE_ORDER, _FINE_STOPS = 5, 8
+_FINE_SIDES = tuple(0.88**step for step in range(7))
+_FINE_GAP = 0.12
+_MOST_CLEARED = 6
 
 _CHROMA_WEIGHT = 2.5  # colour varies less than brightness, and tells as much
 _IS_DETAIL = np.concatenate(
@@ -60,10 +66,41 @@ def gaps(query: bytes, pool: Sequence[bytes]) -> Floats:
     found = [np.empty(0, np.float32)]
     for start in range(0, len(pool), _BATCH):
         batch = _Signatures(pool[start : start + _BATCH])
-        frame = np.minimum(abs(own.ways - batch.luma), _CAP).mean(axis=(2, 3)).min(axis=0)
         window = np.minimum(own.gaps_within(batch)[0], batch.gaps_within(own)[:, 0])
-        found.append(np.minimum(frame / _FRAME_GAP, window / _WINDOW_GAP))
+        found.append(np.minimum(_frame_gaps(own.ways, batch.luma), window / _WINDOW_GAP))
     return np.concatenate(found)
+
+
+def suspects(query: bytes, pool: Sequence[bytes]) -> Iterator[int]:
+    """The positions in `pool` that look like the query or a part of it, likeliest first."""
+    found, own, cleared = gaps(query, pool), _luma(query), 0
+    for at in np.argsort(found, kind="stable")[: np.count_nonzero(found < 1)].tolist():
+        other = _luma(pool[at])
+        if (
+            _frame_gaps(oriented(own[None]), other)[0] < 1
+            or min(_fine_gap(own, other), _fine_gap(other, own)) < _FINE_GAP
+        ):
+            yield at
+        elif (cleared := cleared + 1) == _MOST_CLEARED:
+            return
+
+
+def _luma(stored: bytes) -> Floats:
+    levels = np.frombuffer(stored, np.uint8, _LUMA_SIDE**2) - np.float32(128)
+    return levels.reshape(_LUMA_SIDE, _LUMA_SIDE)
+
+
+def _frame_gaps(ways: Floats, lumas: Floats) -> Floats:
+    means = np.minimum(abs(ways - lumas), _CAP).mean(axis=(2, 3))
+    return np.asarray(means.min(axis=0) / _FRAME_GAP, np.float32)
+
+
+def _fine_gap(inner: Floats, outer: Floats) -> float:
+    basis = _basis(_LUMA_SIDE, _FINE_ORDER, _FINE_SIDES, _FINE_STOPS)
+    windows = ((basis @ outer)[:, None] @ basis.swapaxes(1, 2)).reshape(_FINE_ORDER**2, -1)
+    wholes, weights = summed_up(oriented(inner), _FINE_ORDER), frequencies(_FINE_ORDER)
+    energy = weights @ np.square(windows) + weights @ np.square(wholes[0])
+    return float(((energy - 2 * ((wholes * weights) @ windows).max(axis=0)) / (energy + 1)).min())
 
 
 class _Signatures:
@@ -104,11 +141,11 @@ class _Signatures:
 def _windows(planes: Floats, order: int) -> Floats:
     """(count, side, side) -> (order * order, windows * count)."""
     count, side, _ = planes.shape
-    basis = _basis(side, order)
+    basis = _basis(side, order, _SIDES, _STOPS_PER_SIDE)
     rows = (basis @ planes.transpose(1, 2, 0).reshape(side, -1)).reshape(order, 1, -1, side, count)
     return (basis[:, None] @ rows).reshape(order * order, -1)
 
 
 @cache
-def _basis(pixels: int, order: int) -> Floats:
-    return np.concatenate([cosines(side, _STOPS_PER_SIDE, pixels, order) for side in _SIDES], 1)
+def _basis(pixels: int, order: int, sides: tuple[float, ...], stops: int) -> Floats:
+    return np.concatenate([cosines(side, stops, pixels, order) for side in sides], 1)

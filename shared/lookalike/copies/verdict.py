@@ -1,0 +1,230 @@
+"""How two images are related: thumbnails say where to look, and the files themselves decide."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+from typing import Literal, Self
+
+import numpy as np
+
+from lookalike.copies.detail import Advantage, Loss, advantage
+from lookalike.copies.differences import Differences, at_common_sharpness
+from lookalike.copies.exposures import Light, have_own_noise
+from lookalike.copies.finder import Comparison, CopyFinder
+from lookalike.copies.fingerprint import Fingerprint
+from lookalike.copies.original import Original
+from lookalike.copies.superposed import Superposed
+from lookalike.errors import LookalikeError
+
+Kind = Literal["copies", "versions", "similar"]
+Version = Literal["crop", "bordered", "grey", "retoned", "marked", "developed", "still"]
+Difference = Literal["exposure", "detail", "frames", "overlap", "unread"]
+Trait = Loss | Version | Difference | Literal["mirrored", "turned", "wider"]
+
+CLOSE = 0.6  # a relative distance that stands out from the neighbourhood
+FULL_SIDE = 2_400  # so that a file of up to 30 megapixels is not reduced
+RAW = "image/x-dcraw"
+
+_SURE_LIKENESS = 0.5
+_CLOSE_LIKENESS = 0.35
+_FRAMED_AREA = 0.55  # a picture pasted into more than about twice its area is part of a collage
+_TRIMMED_AREA, _TINY = 0.7, 1.5  # a crop of this area outweighs a whole so many times smaller
+_MARK = 0.07  # of the longer side; anything shorter may be one changed digit or word
+_WORD = 4  # blocks
+_ONE_SIDED = 1.6  # edges with a mark over edges without
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`kind` is None for unrelated pictures. `better` is 0 or 1, the one to keep, if the pixels
+    tell; `traits` say how the other differs from it. A slight advantage yields to camera data."""
+
+    kind: Kind | None
+    better: int | None = None
+    traits: tuple[Trait, ...] = ()
+    is_slight: bool = False
+
+    @property
+    def is_kin(self) -> bool:
+        """Whether both are files of one picture."""
+        return self.kind in ("copies", "versions")
+
+    @property
+    def are_distinct(self) -> bool:
+        """Whether thumbnails that matched have turned out to be of two pictures."""
+        return not {"exposure", "detail", "frames"}.isdisjoint(self.traits)
+
+    def swapped(self) -> Self:
+        return self if self.better is None else replace(self, better=1 - self.better)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """`original(side)` reads the file, as `Original.read` does."""
+
+    fingerprint: Fingerprint
+    original: Callable[[int], Original]
+    taken: str | None = None
+    is_raw: bool = False
+
+
+def judge(first: Candidate, second: Candidate, relative_distance: float = 0) -> Verdict:
+    """`relative_distance` is their distance over that of an ordinary neighbour, which means the
+    same for every descriptor. A close pair is searched harder, and needs less to be similar."""
+    close = relative_distance <= CLOSE
+    comparison = CopyFinder(first.fingerprint).compare(second.fingerprint, thorough=close)
+    if comparison.match:
+        return examine(first, second, comparison, FULL_SIDE)
+    if comparison.likeness < (_CLOSE_LIKENESS if close else _SURE_LIKENESS):
+        return Verdict(None)
+    if first.is_raw != second.is_raw and first.taken and first.taken == second.taken:
+        return Verdict("versions", int(second.is_raw), ("developed",))
+    # Pages of one layout look alike whatever they say.
+    return Verdict(None if first.fingerprint.is_page and second.fingerprint.is_page else "similar")
+
+
+def examine(
+    first: Candidate, second: Candidate, comparison: Comparison, side: int, *, ranking: bool = True
+) -> Verdict:
+    """Of two whose thumbnails match, from their files read at `side`. Unless `ranking`, it spares
+    the work of finding which has more detail."""
+    if first.taken and second.taken and first.taken != second.taken:
+        return Verdict("similar", traits=("exposure",))
+    try:
+        return _Examination(first, second, comparison, side).verdict(ranking)
+    except LookalikeError:  # an offline folder, or a damaged page
+        return Verdict("similar", traits=("unread",))
+
+
+class _Examination:
+    """A side is 0 for the first picture and 1 for the second."""
+
+    def __init__(self, first: Candidate, second: Candidate, found: Comparison, side: int) -> None:
+        assert found.match and found.placed is not None
+        self._candidates = first, second
+        self._found, self._match, self._placed = found, found.match, found.placed
+        self._originals = first.original(side), second.original(side)
+        self._pair = Superposed.of(
+            self._originals[0].planes, self._originals[1].planes, found.placed
+        )
+        self._coarse = int(self._pair.coarse is not self._originals[0].planes)
+        self._resolved = at_common_sharpness(self._pair)
+        self._is_final = side == FULL_SIDE
+        self._is_page = first.fingerprint.is_page or second.fingerprint.is_page
+
+    def verdict(self, ranking: bool) -> Verdict:
+        shots = [it.traces.shot for it in self._originals]
+        if any(shots[0][tag] != shots[1][tag] for tag in shots[0].keys() & shots[1].keys()):
+            return Verdict("similar", traits=("exposure",))
+        raws = [it.media_type == RAW for it in self._originals]
+        if any(raws):  # only its preview is read, and no other file holds what the sensor saw
+            return Verdict("versions", raws.index(True) if sum(raws) == 1 else None, ("developed",))
+        if not self._frames_agree():
+            return Verdict("similar", traits=("frames",))
+        is_one_shot = bool(shots[0].keys() & shots[1].keys())
+        light = Light.of(self._resolved)
+        if not is_one_shot and (light.is_bracketed or have_own_noise(self._resolved)):
+            return Verdict("similar", traits=("exposure",))
+        altered = self._alteration(light, is_one_shot)
+        if altered and altered.traits == ("detail",):
+            return altered
+        framed = self._framing()
+        if framed and not (framed.traits == ("crop",) and not altered and self._is_trim(framed)):
+            if framed.kind != "versions" or not altered:
+                return framed
+            return replace(framed, traits=framed.traits + altered.traits)
+        if altered:
+            return altered
+        if framed:
+            return Verdict("copies", 1 - (framed.better or 0), ("wider", "smaller"))
+        if any(films := [it.traces.has_film for it in self._originals]):
+            return Verdict("versions", films.index(True) if sum(films) == 1 else None, ("still",))
+        if not ranking and self._pair.scale > 1.01:
+            return Verdict("copies")
+        found = self._advantage()
+        if found.are_apart:
+            return Verdict("similar", found.better, ("exposure",))
+        traits: list[Trait] = [found.loss] if found.loss else []
+        if self._match.mirrored or self._match.rotation:
+            traits.append("mirrored" if self._match.mirrored else "turned")
+        return Verdict("copies", found.better, tuple(traits), found.is_slight)
+
+    def _side(self, in_pair: int | None) -> int | None:
+        """From 0 for the coarse picture and 1 for the fine one."""
+        return None if in_pair is None else in_pair ^ self._coarse
+
+    def _advantage(self) -> Advantage:
+        coarse, fine = self._originals[self._coarse], self._originals[1 - self._coarse]
+        found = advantage(self._pair, coarse, fine)
+        return replace(found, better=self._side(found.better))
+
+    def _frames_agree(self) -> bool:
+        first, second = self._originals
+        if first.frames == second.frames == 1:
+            return True
+        compared = 1
+        for one, other in zip_longest(first.later_frames(), second.later_frames()):
+            if one is None or other is None or _differ(Superposed.of(one, other, self._placed)):
+                return False
+            compared += 1
+        return all(compared >= it.frames for it in self._originals)  # or some cannot be read
+
+    def _alteration(self, light: Light, is_one_shot: bool) -> Verdict | None:
+        if light.grey is not None:
+            return Verdict("versions", self._side(1 - light.grey), ("grey",))
+        edited = self._found.edited
+        plain = None if edited is None else int(edited is self._candidates[0].fingerprint)
+        if not light.differs or self._is_page:
+            through_palette = sum(it.has_palette for it in self._originals) == 1
+            in_print = self._is_page and self._is_final
+            differences = Differences.of(
+                self._resolved, through_palette=through_palette, in_print=in_print
+            )
+            if differences.changed.any():
+                return self._mark(differences, plain)
+        if self._found.overlaid and light.differs:
+            return Verdict("versions", plain, ("marked",))
+        if light.differs:  # with nothing to say that it is one shot, it may be the next
+            return Verdict("versions" if is_one_shot else "similar", plain, ("retoned",))
+        return None
+
+    def _mark(self, differences: Differences, plain: int | None) -> Verdict:
+        """A caption or a watermark, or else a difference in what the pictures show."""
+        spans = [max(x1 - x0, y1 - y0) for x0, y0, x1, y1 in differences.patches()]
+        span = (min if self._is_page else max)(spans) / max(differences.changed.shape)
+        edges = differences.edges[:, differences.changed].sum(axis=1)
+        if span >= _MARK and self._found.overlaid:
+            is_clear = edges.max() > _ONE_SIDED * edges.min()
+            return Verdict(
+                "versions", self._side(int(edges.argmin())) if is_clear else plain, ("marked",)
+            )
+        if max(spans) >= _WORD and not self._is_page and edges.max() > _ONE_SIDED * edges.min():
+            return Verdict("versions", self._side(int(edges.argmin())), ("marked",))
+        return Verdict("similar", self._advantage().better, ("detail",))
+
+    def _framing(self) -> Verdict | None:
+        if self._match.relation == "same":
+            return None
+        if self._match.relation == "overlap":
+            return Verdict("similar", traits=("overlap",))
+        part = int(self._match.relation == "result-is-crop")
+        if not self._found.pasted:
+            return Verdict("versions", 1 - part, ("crop",))
+        if self._part_area() < _FRAMED_AREA:
+            return Verdict(None)
+        return Verdict("versions", part, ("bordered",))
+
+    def _part_area(self) -> float:
+        area = abs(float(np.linalg.det(self._placed)))
+        return min(area, 1 / area)
+
+    def _is_trim(self, framed: Verdict) -> bool:
+        """Whether the crop lacks only some edge, and the whole is tiny beside it."""
+        is_tiny = self._pair.scale > _TINY and framed.better == self._coarse
+        return (
+            is_tiny and self._part_area() >= _TRIMMED_AREA and self._advantage().loss == "smaller"
+        )
+
+
+def _differ(pair: Superposed) -> bool:
+    return Light.of(pair).differs or bool(Differences.of(pair).changed.any())

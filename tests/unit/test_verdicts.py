@@ -1,0 +1,130 @@
+"""What is said of two files: pairs of each kind, of other photos than any was tuned on."""
+
+import io
+from random import Random
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageOps
+
+from lookalike.copies.marking import marking
+from lookalike.copies.rounding import Rounding
+from lookalike.copies.verdict import Verdict, judge
+from lookalike.errors import NotFound
+from tests.benchmarks import pairs
+from tests.benchmarks.alterations import captioned, scaled
+from tests.benchmarks.pairs import opened, pair, saved
+from tests.unit.copy_pictures import candidate, page, part, photo, sky
+
+PHOTOS = ["coffee", "chelsea"]
+
+
+def verdict_on(files):
+    """The same whichever file comes first."""
+    first, second = map(candidate, files)
+    verdict, turned = judge(first, second), judge(second, first).swapped()
+    assert verdict.kind == turned.kind
+    assert verdict.kind == "similar" or verdict.better == turned.better
+    return verdict
+
+
+@pytest.mark.parametrize("kind", pairs.DISTINCT)
+def test_two_pictures_that_an_owner_wants_both_of_are_similar_at_most(kind):
+    assert verdict_on(pair(kind, photo("coffee"), 1)).kind == "similar"
+
+
+@pytest.mark.parametrize(
+    ("kind", "trait"),
+    [
+        ("crop", "crop"),
+        ("black and white", "grey"),
+        ("captioned", "marked"),
+        ("watermarked", "marked"),
+    ],
+)
+def test_a_deliberate_version_is_no_copy_and_no_keeper(kind, trait):
+    assert verdict_on(pair(kind, photo("coffee", 600), 1)) == Verdict("versions", 0, (trait,))
+
+
+@pytest.mark.parametrize("name", PHOTOS)
+@pytest.mark.parametrize(
+    "kind", ["shrunk", "enlarged", "blurred", "recompressed", "rewrapped", "sharpened", "trimmed"]
+)
+def test_the_copy_with_more_real_detail_is_the_better(kind, name):
+    verdict = verdict_on(pair(kind, photo(name, 600), 2))
+    assert (verdict.kind, verdict.better) == ("copies", 0)
+
+
+def test_an_enlargement_of_a_thumbnail_is_a_copy_though_it_has_flaws_of_its_own():
+    original = photo("coffee", 600)
+    blown_up = scaled(opened(saved(scaled(original, 0.25), quality=70)), 6)
+    verdict = verdict_on([saved(original, quality=90), saved(blown_up, quality=92)])
+    assert verdict == Verdict("copies", 0, ("enlarged",))
+
+
+def test_a_picture_with_no_fine_detail_is_kept_at_its_larger_size():
+    assert verdict_on([saved(sky(1), "PNG"), saved(scaled(sky(1), 0.5), "PNG")]).better == 0
+
+
+def test_a_mirrored_file_is_a_copy_that_says_so():
+    original = saved(photo("coffee", 301), quality=90)
+    verdict = verdict_on([original, saved(ImageOps.mirror(opened(original)), quality=80)])
+    assert verdict == Verdict("copies", 0, ("compressed", "mirrored"), verdict.is_slight)
+
+
+@pytest.mark.parametrize("place", [(300, 400), (607, 862), (4, 2)])
+def test_one_digit_is_noticed_and_marked_wherever_it_stands(place):
+    def numbered(digit):
+        picture = page(1)
+        ImageDraw.Draw(picture).rectangle((*place, place[0] + 8, place[1] + 12), "white")
+        ImageDraw.Draw(picture).text(place, digit, "dimgray")
+        return saved(picture, quality=90)
+
+    files = numbered("3"), numbered("8")
+    assert verdict_on(files).traits == ("detail",)
+    [(box, other_box)] = marking(*map(candidate, files)).places
+    assert box == other_box
+    assert np.allclose(np.multiply(box[:2], (620, 877)), place, atol=12)
+
+
+def test_a_difference_is_marked_in_each_picture_though_one_is_a_crop():
+    whole = photo("coffee", 600)
+    crop = part(whole, 0.5, 0, 1, 1)
+    ImageDraw.Draw(crop).rectangle((150, 200, 160, 210), "blue")
+    found = marking(candidate(saved(crop, "PNG")), candidate(saved(whole, "PNG")))
+    assert np.allclose(found.shared, [(0, 0, 1, 1), (0.5, 0, 1, 1)], atol=0.01)
+    [(in_crop, in_whole)] = found.places
+    assert np.allclose([in_crop[:2], in_whole[:2]], [(0.5, 0.5), (0.75, 0.5)], atol=0.04)
+
+
+def test_a_motion_photo_is_not_replaced_by_its_still():
+    film = saved(photo("coffee"), xmp=b'<x:xmpmeta GCamera:MotionPhoto="1"></x:xmpmeta>') + b"film"
+    assert verdict_on([film, saved(photo("coffee"))]) == Verdict("versions", 0, ("still",))
+
+
+def test_a_file_that_cannot_be_read_is_never_vouched_for():
+    def offline():
+        raise NotFound("The folder is offline.")
+
+    file = saved(photo("coffee"))
+    assert judge(candidate(file), candidate(file, offline)) == Verdict("similar", None, ("unread",))
+
+
+def test_pages_skies_and_photos_with_one_caption_are_unrelated():
+    def lettered(picture):
+        return captioned(picture.resize((300, 200)), Random(1))
+
+    for pictures in [
+        (page(1), page(2)),
+        (sky(1), sky(2)),
+        (lettered(sky(1)), lettered(sky(2))),
+        (lettered(photo("coffee")), lettered(photo("chelsea"))),
+    ]:
+        assert verdict_on(saved(it, quality=90) for it in pictures).kind is None
+
+
+@pytest.mark.parametrize("quality", [30, 60, 80])
+def test_the_steps_of_a_jpeg_are_read_from_its_bare_pixels(quality):
+    file = Image.open(io.BytesIO(saved(photo("astronaut", 512).convert("L"), quality=quality)))
+    found = Rounding.of(np.asarray(file), np.ones((64, 64), bool), declared=()).steps
+    assert np.array_equal(found[:2, 1:3], np.reshape(file.quantization[0], (8, 8))[:2, 1:3])
