@@ -21,12 +21,16 @@ class Format(Enum):
     RAW = "image/x-dcraw"
 
 
-_EXTENSIONS = (
-    ".jpg .jpeg .jpe .jfif .mpo .png .apng .webp .gif .tif .tiff .bmp .heic .heics .heif .hif "
-    ".avif .avifs .jxl .3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .iiq .kdc .mef .mos .mrw .nef .nrw "
-    ".orf .pef .raf .rw2 .rwl .sr2 .srf .srw"
+_MAKERS_RAW = (
+    ".3fr .arw .cr2 .cr3 .crw .dcr .erf .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .rw2 "
+    ".rwl .sr2 .srf .srw"
 )
-IMAGE_EXTENSIONS = frozenset(_EXTENSIONS.split())
+_OTHERS = (
+    ".jpg .jpeg .jpe .jfif .mpo .png .apng .webp .gif .tif .tiff .bmp .heic .heics .heif .hif "
+    ".avif .avifs .jxl .dng"
+)
+RAW_EXTENSIONS = frozenset(_MAKERS_RAW.split())  # of the makers' own formats, so without DNG
+IMAGE_EXTENSIONS = RAW_EXTENSIONS.union(_OTHERS.split())
 
 _SIGNATURES = (
     (Format.JPEG, rb"\xff\xd8\xff"),

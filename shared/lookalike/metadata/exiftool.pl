@@ -1,6 +1,7 @@
 # Answers exiftool.py. The exiftool command can stay open too, but it takes no bytes from a pipe,
 # and it never ends if its caller is killed. A message is a list of strings, each after its length.
 use strict;
+use Digest::MD5 qw(md5_hex);
 
 BEGIN { $Image::ExifTool::configFile = '' }    # the user's own configuration changes nothing here
 use Image::ExifTool;
@@ -13,30 +14,49 @@ my $PATIENCE = shift;    # seconds to wait for a request, or to spend on one
     GROUPS    => { 0 => 'XMP', 1 => 'XMP-lookalike', 2 => 'Image' },
     NAMESPACE => { lookalike => 'urn:lookalike:keywords/1.0/' },
     WRITABLE  => 'string',
-    map { $_ => { List => 'Bag' } } qw(Written Guessed Beside),
+    map { $_ => { List => 'Bag' } } qw(Written Guessed Beside For),
 );
 
 # "Group:Name" and value of each tag whose name matches. A list gives a pair for each item.
 sub read_tags {
     my ($path, $bytes, $names, %options) = @_;
+    my $as_digests = delete $options{Digests};    # binary values, such as previews
     my $tool = Image::ExifTool->new;
     $tool->Options(PrintConv => 0, Composite => 0, Duplicates => 1, ListJoin => undef, %options);
-    $tool->ExtractInfo(length $path ? $path : \$bytes);
-    my $values = $tool->{VALUE};
+    my $extract = $options{RequestTags} ? 'ImageInfo' : 'ExtractInfo';    # the second is quicker
+    $tool->$extract(length $path ? $path : \$bytes);
     # Older cameras give only a number for the lens. Working out its name is slow.
-    if (!$values->{LensModel} && grep { defined $values->{$_} } qw(LensType LensIDNumber)) {
-        $tool->BuildCompositeTags;
-    }
+    my ($named, @numbers) =
+        map { scalar $tool->GetValue($_, 'Raw') } qw(LensModel LensType LensIDNumber);
+    $tool->BuildCompositeTags if !$named && grep { defined } @numbers;
     my @pairs;
-    my @keys = grep { /^(?:$names)(?: \(\d+\))?$/ } keys %$values;
-    for my $key (sort { $tool->{FILE_ORDER}{$a} <=> $tool->{FILE_ORDER}{$b} } @keys) {
+    for my $key (grep { /^(?:$names)(?: \(\d+\))?$/ } $tool->GetFoundTags('File')) {
         my ($name, $group) = (Image::ExifTool::GetTagName($key), $tool->GetGroup($key, 0));
         $group = $tool->GetGroup($key, 1) if $group eq 'XMP';
         for my $value ($tool->GetValue($key, $name eq 'LensID' ? 'PrintConv' : 'ValueConv')) {
-            push @pairs, "$group:$name", ref $value eq 'SCALAR' ? $$value : $value // '';
+            $value = $as_digests ? md5_hex($$value) : $$value if ref $value eq 'SCALAR';
+            push @pairs, "$group:$name", $value // '';
         }
     }
     return @pairs;
+}
+
+# Copies a file with other values for some tags, whose items have NULs between them.
+# Gives the cause if it fails. Open files are judged by their contents, whatever their names.
+sub write_tags {
+    my ($path, $copy, %values) = @_;
+    my $tool = Image::ExifTool->new;
+    $tool->Options(CharsetIPTC => 'UTF8');
+    for my $name (sort keys %values) {
+        my @items = split /\0/, $values{$name};
+        my (undef, $error) = $tool->SetNewValue($name, @items ? \@items : undef, Protected => 1);
+        return $error if $error;
+    }
+    open my $from, '<:raw', $path or return "$!";
+    open my $to, '+>:raw', $copy or return "$!";
+    $tool->WriteInfo($from, $to) or return $tool->GetValue('Error') // 'no cause given';
+    close $to or return "$!";
+    return;
 }
 
 # Distance in km, then the entry of the nearest town with so many inhabitants.
@@ -49,7 +69,7 @@ sub locate {
     return $distances->[0][0], map { $_ // '' } Image::ExifTool::Geolocation::GetEntry($towns->[0]);
 }
 
-my %OPERATIONS = (read => \&read_tags, locate => \&locate);
+my %OPERATIONS = (read => \&read_tags, write => \&write_tags, locate => \&locate);
 
 binmode $_ for \*STDIN, \*STDOUT;
 $| = 1;

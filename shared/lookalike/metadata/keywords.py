@@ -11,19 +11,27 @@ from lookalike.tags import distinct, leaf, levels, tag_key, without
 
 SUBJECT, HIERARCHY = "XMP-dc:Subject", "XMP-lr:HierarchicalSubject"
 IPTC, WINDOWS, ACDSEE = "IPTC:Keywords", "EXIF:XPKeywords", "XMP-acdsee:Categories"
-BAR_LISTS = (HIERARCHY, "XMP-mediapro:CatalogSets")
-SLASH_LISTS = ("XMP-digiKam:TagsList", "XMP-microsoft:LastKeywordXMP")
+MEDIA_PRO, MICROSOFT = "XMP-mediapro:CatalogSets", "XMP-microsoft:LastKeywordXMP"
+DIGIKAM = "XMP-digiKam:TagsList"
+BAR_LISTS, SLASH_LISTS = (HIERARCHY, MEDIA_PRO), (DIGIKAM, MICROSOFT)
 _PEOPLE = ("XMP-iptcExt:PersonInImage", "XMP-mwg-rs:RegionName", "XMP-MP:RegionPersonDisplayName")
-# An export's notes: what it wrote into the lists, which of that was accepted in bulk, and what
-# stood beside the lists where it could not write (in the file itself, or as the name of a face).
-WRITTEN, GUESSED, BESIDE = (f"XMP-lookalike:{name}" for name in ("Written", "Guessed", "Beside"))
-LISTS = (SUBJECT, IPTC, WINDOWS, ACDSEE, *BAR_LISTS, *SLASH_LISTS, WRITTEN, GUESSED, BESIDE)
-TAGS = (*LISTS, *_PEOPLE)
+
+# An export's notes, from which the next one tells what other programs have changed:
+WRITTEN = "XMP-lookalike:Written"  # the keywords that it put into the lists
+GUESSED = "XMP-lookalike:Guessed"  # those of them that were accepted in bulk
+BESIDE = "XMP-lookalike:Beside"  # those that stood where it did not write: in the file, on faces
+FOR = "XMP-lookalike:For"  # in an `a.xmp` that several files could claim, the type of its own
+NOTES = (WRITTEN, GUESSED, BESIDE, FOR)
+
+TAGS = (
+    *(SUBJECT, IPTC, WINDOWS, ACDSEE, *BAR_LISTS, *SLASH_LISTS, *NOTES, *_PEOPLE),
+    *("FileType", "XMPToolkit", "CodedCharacterSet"),
+)
 
 _BOOKKEEPING_ROOTS = ("darktable", "_Digikam_Internal_Tags_")
 # What darktable's branch leaves in a file that has only the flat list.
 _DARKTABLE_WORDS = {"darktable", "format", "changed", "exported", "printed", "local-copy"}
-_IPTC_KEYWORD_BYTES = 64
+IPTC_KEYWORD_BYTES = 64
 
 
 def one_line(keyword: str) -> str:
@@ -43,6 +51,7 @@ class Lists:
         self.tags = tags
         self.written, self.guessed, self.beside = map(self.items, (WRITTEN, GUESSED, BESIDE))
         self.is_exported = bool(self.written or self.beside)
+        self.file_type = tags.get("File:FileType", [""])[0]
         self.people = distinct(name for each in _PEOPLE for name in self.items(each))
         self.hierarchies = self._hierarchies()
         listed = distinct(path for each in self.hierarchies.values() for path in each)
@@ -60,6 +69,9 @@ class Lists:
     def keywords(self) -> list[str]:
         return distinct([*self.listed, *self.flat])
 
+    def is_for(self, file: "Lists | None") -> bool:
+        return file is None or file.file_type in self.tags.get(FOR, [file.file_type])
+
     def dropped(self) -> list[str]:
         """What an export wrote, and another program has taken out of the lists that it knows."""
         if not self.written:
@@ -67,10 +79,11 @@ class Lists:
         kept = [self.hierarchies.get(HIERARCHY, []), *self.hierarchies.values()]
         implied = [paths.with_ancestors(each) for each in kept]
         subjects = {name for item in self.items(SUBJECT) for name in levels(tag_key(item))}
-        return [
-            *(path for each in implied for path in without(self.written, each)),
-            *(path for path in self.written if tag_key(leaf(path)) not in subjects),
-        ]
+        dropped = [path for each in implied for path in without(self.written, each)]
+        # Lightroom may keep a keyword out of the flat list, if it is marked as not for export.
+        if self.tags.get("XMP-x:XMPToolkit", [""])[0].startswith("Adobe"):
+            return dropped
+        return dropped + [path for path in self.written if tag_key(leaf(path)) not in subjects]
 
     def _hierarchies(self) -> dict[str, list[str]]:
         found = {name: self.items(name) for name in BAR_LISTS if name in self.tags}
@@ -120,6 +133,10 @@ class Said:
         kept = {tag_key(path) for path in (*paths.most_specific(certain), *guessed)}
         return cls([path for path in keywords if tag_key(path) in kept], guessed)
 
+    def agrees_with(self, other: "Said") -> bool:
+        pairs = (self.keywords, other.keywords), (self.guesses, other.guesses)
+        return all({*map(tag_key, ours)} == {*map(tag_key, theirs)} for ours, theirs in pairs)
+
 
 def standing(own: Sequence[Lists], others: Sequence[str] = ()) -> list[str]:
     """What stands beside the lists of `own`: the names of their faces, and `others`."""
@@ -161,7 +178,7 @@ def _merged(own: Sequence[Lists], others: Said, sees_all: bool = True) -> Said:
 
 def _is_damaged_copy(word: str, whole: Sequence[str]) -> bool:
     """IPTC holds 64 bytes of a keyword, and often in a character set that lacks its letters."""
-    if len(word.encode()) >= _IPTC_KEYWORD_BYTES - 3:
+    if len(word.encode()) >= IPTC_KEYWORD_BYTES - 3:
         return any(each.startswith(word[:-1]) or _is_garbled(word, each) for each in whole)
     return any(_is_garbled(word, each) for each in whole)
 

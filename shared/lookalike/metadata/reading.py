@@ -5,7 +5,7 @@ import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,10 +14,11 @@ from lookalike.errors import BadInput
 from lookalike.files.formats import HEAD_BYTES, Format, sniff
 from lookalike.metadata import containers, exiftool, facts, keywords
 from lookalike.metadata.exiftool import Tags
+from lookalike.metadata.keywords import Lists
 from lookalike.schemas.facts import Facts
-from lookalike.tags import without
+from lookalike.tags import distinct, without
 
-_NAMES = exiftool.pattern_of([*facts.TAGS, *keywords.TAGS, "FileType", "Error", "Warning"])
+_NAMES = exiftool.pattern_of([*facts.TAGS, *keywords.TAGS, "Warning"])
 _PROLOGUE = re.compile(r"\A(\s|<\?xml [^>]*>|<!--.*?-->)*+", re.DOTALL)
 
 
@@ -29,6 +30,8 @@ class Metadata:
     problems: list[str] = field(default_factory=list)
     # False if something could not be read. A keyword that is absent may then still be there.
     complete: bool = True
+    exported: list[str] | None = None  # what an export last wrote there, if one did
+    has_sidecar: bool = False
 
 
 def read(original: Path | BinaryIO | None, sidecars: Sequence[bytes] = ()) -> Metadata:
@@ -36,27 +39,32 @@ def read(original: Path | BinaryIO | None, sidecars: Sequence[bytes] = ()) -> Me
 
     What cannot be understood is one of `problems`. Raises OSError if the file cannot be opened.
     """
-    problems, in_file, in_sidecars = [], None, []
+    problems, file, beside = [], None, []
     try:
-        in_file = None if original is None else file_tags(original)
+        file = None if original is None else Lists(file_tags(original))
     except BadInput as error:
         problems.append(f"its metadata could not be read: {error}")
     for packet in sidecars:
         try:
-            in_sidecars.append(sidecar_tags(packet))
+            beside.append(Lists(sidecar_tags(packet)))
         except BadInput as error:
             problems.append(f"its sidecar is {error}")
-    said = keywords.said_by(
-        None if in_file is None else keywords.Lists(in_file),
-        [keywords.Lists(tags) for tags in in_sidecars],
-    )
-    usable = within_limits(said.keywords)
+    found = from_lists(file, beside)
+    return replace(found, problems=[*problems, *found.problems], complete=not problems)
+
+
+def from_lists(file: Lists | None, sidecars: Sequence[Lists]) -> Metadata:
+    own = [lists for lists in sidecars if lists.is_for(file)]
+    said, every = keywords.said_by(file, own), [*own, *filter(None, [file])]
+    usable = without(said.keywords, too_long(said.keywords))[: limits.MAX_TAGS_PER_IMAGE]
+    exported = [lists for lists in every if lists.is_exported]
     return Metadata(
-        facts=facts.facts_from([*in_sidecars, in_file or {}]),
+        facts=facts.facts_from([lists.tags for lists in (*sidecars, *filter(None, [file]))]),
         keywords=usable,
         guesses=without(usable, without(usable, said.guesses)),
-        problems=[*problems, *beyond_limits(said.keywords)],
-        complete=not problems,
+        problems=list(_beyond_limits(said.keywords)),
+        exported=distinct(it for lists in exported for it in lists.written) if exported else None,
+        has_sidecar=any(lists.tags for lists in own),
     )
 
 
@@ -109,12 +117,12 @@ def plain_utf8(packet: bytes) -> bytes:
         ) from error
 
 
-def within_limits(found: Sequence[str]) -> list[str]:
-    return [it for it in found if len(it) <= limits.MAX_TAG_LENGTH][: limits.MAX_TAGS_PER_IMAGE]
+def too_long(found: Sequence[str]) -> list[str]:
+    return [keyword for keyword in found if len(keyword) > limits.MAX_TAG_LENGTH]
 
 
-def beyond_limits(found: Sequence[str]) -> Iterator[str]:
-    long = [keyword for keyword in found if len(keyword) > limits.MAX_TAG_LENGTH]
+def _beyond_limits(found: Sequence[str]) -> Iterator[str]:
+    long = too_long(found)
     for keyword in long[:5]:
         yield f"the keyword '{keyword[:40]}...' is over {limits.MAX_TAG_LENGTH} characters long"
     if len(found) - len(long) > limits.MAX_TAGS_PER_IMAGE:
