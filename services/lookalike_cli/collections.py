@@ -40,9 +40,9 @@ def set_descriptors(name: str, descriptors: str) -> None:
 
 @collections.command()
 @click.argument("name")
-@click.confirmation_option(prompt="Delete the collection, with all its images and tags?")
+@click.confirmation_option(prompt="Put the collection in the trash?")
 def delete(name: str) -> None:
-    """Delete a collection, with all its images and tags."""
+    """Put a collection in the trash. `lookalike trash restore-collection` brings it back."""
     connect(name).drop()
 
 

@@ -65,6 +65,7 @@ def images(collection: str, as_json: bool, **page: Any) -> None:
 @click.option("--unreject", "unreject_tags", multiple=True, help="Take a rejection back.")
 @click.option("--set", "attributes", multiple=True, callback=common.pairs, help="NAME=VALUE")
 @click.option("--unset", "remove_attributes", multiple=True, help="Remove an attribute.")
+@click.option("--file", metavar="KEY_OR_NAME", help="Change the attributes of this file only.")
 @json_option
 def edit(
     image_id: str, collection: str, as_json: bool, attributes: list[list[str]], **changes: Any
@@ -74,17 +75,6 @@ def edit(
     rows = [("names", image.names), ("tags", image.tags), ("rejected", image.rejected_tags)]
     rows += [(name, [str(value)]) for name, value in image.attributes.items()]
     show(image, as_json, ([title, ", ".join(values)] for title, values in rows))
-
-
-@click.command()
-@click.argument("ids", metavar="IMAGE...", nargs=-1, required=True, type=common.image_id)
-@collection_option
-def delete(ids: tuple[str, ...], collection: str) -> None:
-    """Delete images from Lookalike. IMAGE is an id, or a file, which stays on disk."""
-    deleted = connect(collection).delete(*ids)
-    if deleted < len(set(ids)):
-        raise click.ClickException(f"{deleted} deleted; the other ids are not in {collection!r}.")
-    say(f"{deleted} deleted")
 
 
 @click.command()

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from lookalike.errors import LookalikeError
-from lookalike_cli import collections, duplicates, images, maintenance, service, tags
+from lookalike_cli import collections, duplicates, images, maintenance, service, tags, trash
 from lookalike_cli.evaluate import evaluate
 from lookalike_cli.output import printable
 from lookalike_cli.search import search
@@ -47,8 +47,10 @@ for command in (
     images.add,
     images.images,
     images.edit,
-    images.delete,
     images.export,
+    trash.delete,
+    trash.trash,
+    trash.undo,
     search,
     evaluate,
     tags.tags,

@@ -1,5 +1,6 @@
 import os
 
+from lookalike.library.erasing import erase_expired
 from lookalike.settings import Settings
 from lookalike.storage import Store
 from lookalike.workers import process
@@ -18,7 +19,8 @@ def start(settings: Settings, store: Store) -> process.Handler:
     every(settings.refit_seconds, lambda: schedule.refits(store, descriptors))
     every(3_600, lambda: schedule.extractions(store, settings.descriptors))
     every(24 * 3_600, lambda: schedule.tidy(store))
-    every(1, lambda: schedule.empty_trash(store))
+    every(3_600, lambda: erase_expired(store))
+    every(1, store.collect_garbage)
     return lanes.wake
 
 

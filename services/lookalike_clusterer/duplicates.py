@@ -82,7 +82,7 @@ def _read(sides: dict[bool, Collection]) -> tuple[dict[Place, Facts], set[tuple[
         for record in collection.scan():
             if record.ready:
                 facts[side, record.row] = Facts(
-                    record.width, record.height, record.size, record.media_type
+                    record.width, record.height, record.file.size, record.media_type
                 )
                 for mark in record.distinct_marks:
                     marked[mark].append((side, record.row))

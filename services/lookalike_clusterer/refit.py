@@ -3,7 +3,8 @@
 from lookalike.batches import batched
 from lookalike.descriptors import SPECS
 from lookalike.retrieval.kmeans import choose_k, fit_centroids, sample_size
-from lookalike.storage import lifecycle, signatures
+from lookalike.storage import signatures
+from lookalike.storage.consistency import requeue
 from lookalike.storage.vectors import Refit, Vectors, keep_only, publish
 from lookalike_clusterer.job import Job
 
@@ -28,12 +29,13 @@ def extract_missing(job: Job) -> None:
     collection = job.collection
     identities = {SPECS[name].identity for name in collection.descriptors}
     keep_only(collection, identities | {signatures.IDENTITY})
-    total, finished = collection.counts().images, 0
-    for rows in batched((record.row for record in collection.scan() if record.ready), 1_000):
+    total, finished = collection.counts().described, 0
+    # Hidden images too, so that they are whole when they return.
+    described = (record for record in collection.scan(with_hidden=True) if record.stage == "ready")
+    for records in batched(described, 1_000):
         job.report(min(finished, total), total)
-        lacking = (
-            Vectors(collection, spec).missing(rows) for spec in job.descriptors.of(collection)
-        )
-        lifecycle.extract_again(collection, sorted({row for found in lacking for row in found}))
+        rows, specs = [record.row for record in records], job.descriptors.of(collection)
+        lacking = {row for spec in specs for row in Vectors(collection, spec).missing(rows)}
+        requeue(collection, [record for record in records if record.row in lacking])
         finished += len(rows)
     job.store.broker.wake("extractor")

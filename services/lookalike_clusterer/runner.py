@@ -8,6 +8,7 @@ from collections.abc import Callable
 from lookalike.errors import LookalikeError, Unavailable
 from lookalike.schemas.tasks import TaskKind
 from lookalike.storage import Store
+from lookalike.storage.keys import dereference
 from lookalike.storage.queues import MAX_ATTEMPTS
 from lookalike.storage.tasks import TaskRecord
 from lookalike.workers.descriptors import Descriptors
@@ -37,7 +38,8 @@ class JobRunner:
 
     def run(self, members: list[str]) -> None:
         for member in members:
-            if tasks := self._store.tasks.find([member]):
+            uid, task_id = dereference(member)
+            if tasks := self._store.tasks.find(uid, [task_id]):
                 with self._turns[tasks[0].kind]:
                     if self._store.jobs.holds(member):  # or another lane has ended it
                         self._attempt(tasks[0])
@@ -45,8 +47,8 @@ class JobRunner:
                 self._store.jobs.drop(member)
 
     def _attempt(self, task: TaskRecord) -> None:
-        attempts = self._store.jobs.attempts(task.id)
-        patiently(lambda: self._store.jobs.set_attempts(task.id, attempts + 1))
+        attempts = self._store.jobs.attempts(task.queued_as)
+        patiently(lambda: self._store.jobs.set_attempts(task.queued_as, attempts + 1))
         if attempts < MAX_ATTEMPTS:
             task.error = patiently(lambda: self._outcome(task))
         else:

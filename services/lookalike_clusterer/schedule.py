@@ -2,13 +2,12 @@
 
 from contextlib import suppress
 
-from lookalike.descriptors import SPECS
 from lookalike.errors import NotFound
-from lookalike.storage import Store, vocabulary
-from lookalike.storage.collection import Collection, Counts
+from lookalike.library.tags import forget_unused
+from lookalike.storage import Store
+from lookalike.storage.collection import Counts
 from lookalike.storage.duplicates import forget_findings
 from lookalike.storage.vectors import Refit, Vectors, lacks_vectors
-from lookalike.tagging.names import BLANK_TEXTS, name_text
 from lookalike.workers.descriptors import Descriptors
 
 
@@ -24,7 +23,7 @@ def refits(store: Store, descriptors: Descriptors) -> None:
             last, counts = Refit.last(collection), collection.counts()
             # A descriptor that was added or upgraded since, once it has all its vectors.
             unclustered = last.version and any(
-                not vectors.has_clustering() and vectors.count() >= counts.images
+                not vectors.has_clustering() and vectors.count() >= counts.described
                 for vectors in (Vectors(collection, spec) for spec in descriptors.of(collection))
             )
             if counts.images and (unclustered or refit_is_due(counts, last)):
@@ -43,18 +42,4 @@ def tidy(store: Store) -> None:
     for collection in store.collections.all():
         with suppress(NotFound):
             forget_findings(collection, lambda: {it.uid for it in store.collections.all()})
-            _forget_names(collection)
-
-
-def _forget_names(collection: Collection) -> None:
-    for name in collection.descriptors:
-        vectors = Vectors(collection, SPECS[name])
-        if texts := vectors.named_texts():
-            tags = {tag for record in collection.scan() for tag in record.all_tags}
-            tags.update(vocabulary.declared(collection).values())
-            vectors.forget_names(texts - {*BLANK_TEXTS, *map(name_text, tags)})
-
-
-def empty_trash(store: Store) -> None:
-    while store.trash.empty():
-        pass
+            forget_unused(collection)

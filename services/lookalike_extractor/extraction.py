@@ -1,16 +1,25 @@
-"""From a queued row to a searchable image."""
+"""From a queued row to a browsable or a searchable image."""
 
+import hashlib
+import io
 import logging
-from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
 
-from lookalike import imaging, limits
-from lookalike.copies import signature
-from lookalike.errors import LookalikeError, NotFound, Unavailable
+from PIL.Image import Image
+
+from lookalike import imaging, metadata
+from lookalike.copies import is_same_picture, signature
+from lookalike.errors import LookalikeError, NotFound, Unavailable, UnreadableImage
+from lookalike.library import extracted, succession
+from lookalike.library.extracted import Extracted, Look
 from lookalike.records import ImageRecord
-from lookalike.storage import Store, lifecycle, signatures
+from lookalike.schemas.facts import Facts
+from lookalike.storage import Store, signatures
 from lookalike.storage.collection import Collection
-from lookalike.storage.trash import dereference, reference
-from lookalike.storage.vectors import Vectors, encode
+from lookalike.storage.keys import dereference
+from lookalike.storage.originals import open_original
+from lookalike.storage.vectors import encode, stored_vectors
 from lookalike.workers.descriptors import Descriptors
 from lookalike_extractor.guard import DecoderGuard
 
@@ -23,63 +32,103 @@ class Extractor:
         self._descriptors = descriptors
         self._guard = guard
 
-    def extract(self, members: list[str]) -> None:
-        rows_by_uid = defaultdict(list)
-        for uid, row in map(dereference, members):
-            rows_by_uid[uid].append(row)
-        for uid, rows in rows_by_uid.items():
-            try:
-                while not self._extract_rows(self._store.collections.by_uid(uid), rows):
-                    pass
-            except NotFound:  # the collection has been deleted
-                self._store.abandon([reference(uid, row) for row in rows])
+    def extract(self, claimed: list[str]) -> None:
+        """What is claimed at once is one collection's."""
+        uid, members = dereference(claimed[0])[0], [dereference(it)[1] for it in claimed]
+        try:
+            while not self._extract_rows(self._store.collections.by_uid(uid), [*map(int, members)]):
+                pass
+        except NotFound:
+            pass  # the collection has been deleted, and its work waits for a restore
 
     def _extract_rows(self, collection: Collection, rows: list[int]) -> bool:
         """False if the collection's descriptors changed meanwhile."""
-        records = collection.records(rows)
-        if deleted := [collection.reference(row) for row in rows if row not in records]:
-            self._store.abandon(deleted)
-        done = []
-        for record in records.values():
+        records, done = collection.records_with_hidden(rows), []
+        for row in rows:
+            record = records.get(row)
+            if not record or (record.stage == "accepted" and not record.shown):
+                extracted.pass_over(collection, row)
+                continue
             try:
                 done.append(self._extract_image(collection, record))
             except Unavailable:
                 raise
             except Exception as error:
                 self._fail(collection, record, error)
-        if not lifecycle.finish(collection, done):
+        if not extracted.finish(collection, done):
             return False
-        self._store.broker.count("extracted", len(done))
+        self._store.broker.count("extracted", sum(it.is_described for it in done))
         tasks = sorted({record.task for record in records.values() if record.task})
         log.info("extracted", extra={"images": len(done), "tasks": tasks})
         return True
 
-    def _extract_image(self, collection: Collection, record: ImageRecord) -> lifecycle.Extracted:
-        member = collection.reference(record.row)
-        with collection.original(record.row) as original, self._guard.decoding(member):
-            picture = imaging.decode(original)
-        specs = self._descriptors.of(collection)
-        if record.ready:
-            specs = [spec for spec in specs if Vectors(collection, spec).missing([record.row])]
-        collection.put_thumbnail(record.row, imaging.thumbnail(picture))
-        keywords = [word for word in picture.keywords if len(word) <= limits.MAX_TAG_LENGTH]
-        return lifecycle.Extracted(
-            row=record.row,
-            width=picture.width,
-            height=picture.height,
-            media_type=picture.media_type,
-            keywords=keywords[: limits.MAX_TAGS_PER_IMAGE],
-            vectors={
-                spec.identity: encode(self._descriptors[spec].describe(picture.pixels))
-                for spec in specs
-            }
-            | {signatures.IDENTITY: signature(picture.pixels)},
+    def _extract_image(self, collection: Collection, record: ImageRecord) -> Extracted:
+        look = None
+        try:
+            picture, look = self._read_original(collection, record)
+        except NotFound:
+            if record.stage == "accepted":
+                raise
+            picture = imaging.decode(io.BytesIO(collection.thumbnail(record.row)))
+        if look and record.stage != "browsable":
+            collection.put_thumbnail(record.row, imaging.thumbnail(picture))
+        specs = {spec.identity: spec for spec in self._descriptors.of(collection)}
+        had = stored_vectors(collection, record.row, [*specs, signatures.IDENTITY])
+        vectors = (
+            {} if signatures.IDENTITY in had else {signatures.IDENTITY: signature(picture.pixels)}
+        )
+        lacking = [identity for identity in specs if identity not in had]
+        if look and lacking:
+            vectors |= _vectors_of_twin(collection, look.pixels, lacking)
+        if lacking := [identity for identity in lacking if identity not in vectors]:
+            if extracted.may_wait_for_model(collection, record):
+                return Extracted(record.row, look, vectors, is_described=False)
+            for identity in lacking:
+                vectors[identity] = encode(
+                    self._descriptors[specs[identity]].describe(picture.pixels)
+                )
+        return Extracted(record.row, look, vectors, is_described=True)
+
+    def _read_original(
+        self, collection: Collection, record: ImageRecord
+    ) -> tuple[imaging.Picture, Look]:
+        with open_original(collection, record) as original:
+            with self._guard.decoding(collection.reference(record.row)):
+                picture = imaging.decode(original)
+            embedded = metadata.read(original) if record.unread else None
+        size = Facts(width=picture.width, height=picture.height, frames=picture.frames)
+        digest = hashlib.sha256(size.model_dump_json().encode() + picture.pixels.tobytes())
+        is_edit_of = _comparison(collection, picture.pixels)
+        return picture, Look(
+            digest.hexdigest()[:20], picture.media_type, size, embedded, is_edit_of
         )
 
     def _fail(self, collection: Collection, record: ImageRecord, error: Exception) -> None:
         expected = isinstance(error, LookalikeError)
         cause = str(error) if expected else f"Extraction failed: {error!r}"
-        if lifecycle.fail(collection, record.row, cause):
+        if isinstance(error, NotFound) and not record.file.stored:  # changed or gone since its scan
+            extracted.fail(collection, record.row, None)
+        elif extracted.fail(collection, record.row, cause):
             fields = {"task": record.task, "image": record.id, "cause": cause}
             log.warning("an image failed", extra=fields, exc_info=None if expected else error)
             self._store.broker.count("failed")
+
+
+def _vectors_of_twin(
+    collection: Collection, pixels: str, identities: list[str]
+) -> dict[str, bytes]:
+    """The model need not see the same pixels twice."""
+    twins = succession.twins_of(collection, pixels)
+    return next(filter(None, (stored_vectors(collection, row, identities) for row in twins)), {})
+
+
+def _comparison(collection: Collection, pixels: Image) -> Callable[[int], bool]:
+    @cache
+    def is_edit_of(row: int) -> bool:
+        try:
+            earlier = imaging.decode(io.BytesIO(collection.thumbnail(row))).pixels
+        except (NotFound, UnreadableImage):
+            return False
+        return is_same_picture(earlier, pixels)
+
+    return is_edit_of

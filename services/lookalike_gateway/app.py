@@ -9,16 +9,28 @@ from lookalike_gateway.api import (
     collections,
     duplicates,
     images,
+    pictures,
     search,
     service,
     tagging,
     tasks,
+    trash,
 )
 from lookalike_gateway.context import Gateway
 from lookalike_gateway.openapi import serve_description
 from lookalike_gateway.spooling import SpoolingRequest
 
-_APIS = [it.api for it in (collections, images, search, tagging, duplicates, tasks, service)]
+_APIS = [
+    collections.api,
+    images.api,
+    pictures.api,
+    search.api,
+    tagging.api,
+    duplicates.api,
+    trash.api,
+    tasks.api,
+    service.api,
+]
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"

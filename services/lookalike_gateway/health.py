@@ -6,12 +6,10 @@ from contextlib import suppress
 from flask import request
 
 from lookalike.errors import Unavailable
-from lookalike.schemas.collections import CollectionInfo
+from lookalike.library.collections import describe_collection
 from lookalike.schemas.service import Role, Status
-from lookalike.storage.collection import Collection
 from lookalike.storage.requirements import check_durable
 from lookalike.storage.room import Room
-from lookalike.storage.vectors import Refit
 from lookalike_gateway.access import Caller
 from lookalike_gateway.context import gateway, store
 
@@ -20,17 +18,6 @@ _WITHOUT: dict[Role, str] = {
     "searcher": "No searcher is running, so searches and listings fail.",
     "clusterer": "No clusterer is running, so refits, suggestions and other jobs wait.",
 }
-
-
-def describe_collection(collection: Collection) -> CollectionInfo:
-    counts = collection.counts()
-    return CollectionInfo(
-        name=collection.name,
-        descriptors=collection.descriptors,
-        images=counts.images,
-        pending=counts.pending,
-        last_refit=Refit.last(collection).at,
-    )
 
 
 def obstacles() -> list[str]:

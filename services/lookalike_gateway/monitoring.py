@@ -12,10 +12,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from lookalike.errors import Unavailable
+from lookalike.library.collections import describe_collection
 from lookalike.schemas.service import Role
 from lookalike_gateway.access import caller
 from lookalike_gateway.context import store
-from lookalike_gateway.health import describe_collection
 
 log = logging.getLogger(__name__)
 

@@ -94,7 +94,7 @@ class Part(io.RawIOBase):
 
 
 class SpoolingRequest(Request):
-    max_form_parts = limits.MAX_FILES_PER_REQUEST + 10
+    max_form_parts = 3 * limits.MAX_FILES_PER_REQUEST + 10  # with two sidecars each
     max_form_memory_size = limits.MAX_JSON_BYTES
 
     def __init__(self, *arguments: Any, **options: Any) -> None:

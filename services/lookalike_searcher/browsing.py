@@ -7,6 +7,7 @@ import numpy as np
 from pyroaring import BitMap
 
 from lookalike.arrays import Rows
+from lookalike.library.presenting import present
 from lookalike.mirror.catalog import HELD, Catalog, union
 from lookalike.mirror.collection import Mirror
 from lookalike.mirror.space import Space
@@ -28,14 +29,14 @@ def images(mirror: Mirror, asked: Browse) -> Images:
         labels = mirror.space(spec, current=True).index.clusters
         members = BitMap(np.flatnonzero(labels == asked.cluster).tolist())
     catalog = mirror.catalog
-    rows = catalog.ready if members is None else catalog.ready & members
+    rows = catalog.browsable if members is None else catalog.ready & members
     if asked.tag:
         rows = rows & catalog.with_tag(asked.tag)
     if asked.untagged:
         rows = rows - catalog.tagged
     newest_first = range(len(rows) - 1, -1, -1)[asked.window]
     records = mirror.collection.records(rows[place] for place in newest_first)
-    return Images(images=[record.public() for record in records.values()], total=len(rows))
+    return Images(images=[present(record) for record in records.values()], total=len(rows))
 
 
 def tags(mirror: Mirror, _: Nothing) -> TagCounts:
@@ -77,7 +78,7 @@ def clusters(mirror: Mirror, asked: ClusterPage) -> Clusters:
             Cluster(
                 id=label,
                 size=sizes[label],
-                typical=[record.public() for record in typical.values()],
+                typical=[present(record) for record in typical.values()],
                 tags=[mirror.spelling(key) for key in _telling(mirror.catalog, sample, shares)],
             )
         )
@@ -87,7 +88,7 @@ def clusters(mirror: Mirror, asked: ClusterPage) -> Clusters:
 
 
 def _images_with(catalog: Catalog, key: str) -> int:
-    return union(catalog.postings(key, *HELD)).intersection_cardinality(catalog.ready)
+    return union(catalog.postings(key, *HELD)).intersection_cardinality(catalog.browsable)
 
 
 def _typical(space: Space, label: int, sample: Rows) -> list[int]:

@@ -54,7 +54,7 @@ def _original(
     records: list[ImageRecord], load: Callable[[int], copies.Fingerprint | None]
 ) -> int | None:
     """The best file, unless it was cut or altered from another of the best few."""
-    records.sort(key=lambda it: Facts(it.width, it.height, it.size, it.media_type).rank)
+    records.sort(key=lambda it: Facts(it.width, it.height, it.file.size, it.media_type).rank)
     best = None
     for record in records[:_CONTENDERS]:
         fingerprint = load(record.row)

@@ -9,6 +9,7 @@ import numpy as np
 
 from lookalike.arrays import Floats, Mask, Rows
 from lookalike.descriptors import Spec
+from lookalike.library.presenting import image_fields
 from lookalike.mirror.catalog import Catalog, as_rows
 from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
@@ -47,7 +48,7 @@ def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Finger
         descriptor=spec.name,
         results=[
             Result(
-                **record.public_fields(),
+                **image_fields(record),
                 score=_score(distances[row], spec, query),
                 match=copies.get(row),
             )
@@ -112,7 +113,7 @@ def _annotations(
     wanted = Annotate() if query.annotate is True else query.annotate
     skip = frozenset(map(tag_key, target.subject.rejected if target.subject else ()))
     if wanted.method == "adaptive-threshold":
-        retrieved = [[tag_key(tag) for tag in record.tags] for record in results]
+        retrieved = [[tag_key(tag) for tag in record.taught] for record in results]
         found = adaptive_threshold.annotate(retrieved, top=wanted.top, skip=skip)
         if spare := wanted.top and wanted.top - len(found):
             found += [

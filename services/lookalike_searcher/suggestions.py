@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from lookalike.library.presenting import present
 from lookalike.mirror.catalog import Posting, union
 from lookalike.mirror.collection import Mirror
 from lookalike.schemas.images import Annotation, Images
@@ -35,7 +36,7 @@ def listing(mirror: Mirror, asked: SuggestionPage) -> Suggestions:
         total += len(posting.rows)
     records = mirror.collection.records(row for _, row in chosen)
     found = [
-        Suggestion(tag=it.text, confidence=int(it.detail) / 100, image=records[row].public())
+        Suggestion(tag=it.text, confidence=int(it.detail) / 100, image=present(records[row]))
         for it, row in chosen
         if row in records
     ]
@@ -68,7 +69,7 @@ def review(mirror: Mirror, asked: ReviewSize) -> Images:
     chosen = {int(rows[at]): found[at] for at in most_instructive(vectors, found, asked.k)}
     images = []
     for row, record in mirror.collection.records(chosen).items():
-        image = record.public()
+        image = present(record)
         image.suggestions = [
             Annotation(tag=mirror.spelling(key), confidence=round(confidence, 2))
             for key, confidence in chosen[row]

@@ -17,6 +17,7 @@ from lookalike.records import ImageRecord
 from lookalike.retrieval.feedback import refine
 from lookalike.retrieval.words import mix
 from lookalike.schemas.search import Query
+from lookalike.storage.originals import open_picture
 from lookalike.storage.vectors import Vectors
 
 _SIDE = 224
@@ -49,7 +50,7 @@ def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -
     elif query.crop or query.copies:
         if not query.like:
             raise BadInput("`crop` and `copies` need a query image, uploaded or first in `like`.")
-        with mirror.collection.original(named[0].row) as original:
+        with open_picture(mirror.collection, named[0]) as original:
             picture = _picture(original, query)
         if query.crop:
             positives[0] = mirror.descriptors[spec].describe(picture)

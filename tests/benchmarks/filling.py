@@ -5,10 +5,12 @@ import hashlib
 from lookalike.batches import batched
 from lookalike.copies import SIGNATURE_BYTES
 from lookalike.descriptors import SPECS
-from lookalike.records import ImageRecord
-from lookalike.storage import lifecycle, signatures
-from lookalike.storage.collection import Write
-from lookalike.storage.vectors import encode
+from lookalike.records import FileRecord, ImageRecord
+from lookalike.schemas.facts import Facts
+from lookalike.storage import signatures
+from lookalike.storage.reservations import take_rows
+from lookalike.storage.vectors import encode, stage_vectors
+from lookalike.storage.write import Write
 from tests.benchmarks.synthetic import synthetic_vectors
 
 SHARES = {"0.1%": 1, "10%": 100, "90%": 899}  # of a thousand; the values of the attribute `part`
@@ -18,17 +20,34 @@ def fill(collection, chunks, record_of):
     """`chunks` yields {descriptor: (n, width)}, and `record_of(row)` gives each row's record."""
     for chunk in chunks:
         for places in batched(range(len(next(iter(chunk.values())))), 1_000):
-            with lifecycle.reserve(collection, len(places)) as reservation:
-                write = Write()
-                collection.use_identities(
-                    write, [signatures.IDENTITY, *(SPECS[it].identity for it in chunk)]
-                )
-                for at, row in zip(places, reservation.rows, strict=True):
-                    vectors = {SPECS[name].identity: encode(it[at]) for name, it in chunk.items()}
-                    vectors[signatures.IDENTITY] = bytes(SIGNATURE_BYTES)  # for its memory
-                    lifecycle.stage_new(collection, write, record_of(row), reservation.ticket)
-                    lifecycle.stage_vectors(collection, write, row, vectors)
-                assert collection.commit(write)
+            write = Write()
+            collection.use_identities(
+                write, [signatures.IDENTITY, *(SPECS[it].identity for it in chunk)]
+            )
+            for at, row in zip(places, take_rows(collection, len(places)), strict=True):
+                vectors = {SPECS[name].identity: encode(it[at]) for name, it in chunk.items()}
+                vectors[signatures.IDENTITY] = bytes(SIGNATURE_BYTES)  # for its memory
+                write.put(record_of(row))
+                stage_vectors(collection, write, row, vectors)
+            assert collection.commit(write)
+
+
+def made_up_record(row, name, image_id=None, tags=(), attributes=(), **facts):
+    """Of a camera file that was uploaded."""
+    image_id = image_id or synthetic_id(row)
+    file = FileRecord(
+        name=name, sha256=image_id, size=3_500_000, stored=row, attributes=dict(attributes)
+    )
+    return ImageRecord(
+        id=image_id,
+        row=row,
+        added=1_800_000_000,
+        files=(file,),
+        media_type="image/jpeg",
+        pixels=image_id[:20],
+        facts=Facts(**{"width": 4_000, "height": 3_000, "frames": 1} | facts),
+        tags=dict.fromkeys(tags, "person"),
+    )
 
 
 def synthetic_id(row):
@@ -56,17 +75,11 @@ def synthetic_collection(bench, stack, real, count):
     parts = [part for part, share in SHARES.items() for _ in range(share)]
 
     def record_of(row):
-        return ImageRecord(
-            id=synthetic_id(row),
-            row=row,
-            names=(f"archive/{row // 1_000:04}/IMG_{row:07}.jpg",),
-            size=3_500_000,
-            added=1_800_000_000,
-            width=4_000,
-            height=3_000,
-            media_type="image/jpeg",
+        return made_up_record(
+            row,
+            f"archive/{row // 1_000:04}/IMG_{row:07}.jpg",
             tags=tags[row % len(tags)] if row % 4 else (),
-            attributes=(("part", parts[row * 337 % 1_000]),),
+            attributes={"part": parts[row * 337 % 1_000]},
         )
 
     collection = stack.client.create_collection(name)

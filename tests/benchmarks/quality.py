@@ -6,9 +6,8 @@ import numpy as np
 
 from lookalike.descriptors import SPECS
 from lookalike.errors import NotFound
-from lookalike.records import ImageRecord
 from tests.benchmarks.bench import report
-from tests.benchmarks.filling import fill
+from tests.benchmarks.filling import fill, made_up_record
 from tests.benchmarks.tagging import top_five_f1
 
 
@@ -80,9 +79,7 @@ def against_fp32(bench):
     fill(
         bench.stack.store.collections.get("fp32"),
         [{"semantic": fp32("corel5k")[places]}],
-        lambda row: ImageRecord(
-            id=corel[places[row - 1]].id, row=row, names=("-",), size=0, added=0
-        ),
+        lambda row: made_up_record(row, "-", corel[places[row - 1]].id),
     )
     scores = [top_five_f1(bench, it, corel) for it in (bench.collection("corel5k"), twin)]
     compare("Corel-5k F1", *scores)

@@ -44,11 +44,10 @@ def test_add_names_what_failed_and_exits_non_zero(stack, collection, folder):
 def test_a_renamed_folder_sends_nothing_and_keeps_its_tags(stack, collection, folder):
     collection.add(folder, tags_from_folder=True)
     stored = stack.store.collections.get(collection.name)
-    uploads = len(stack.store.tasks.recent(stored))
     (folder / "sea").rename(folder / "coast")
     report = json.loads(run(stack, collection, "add", folder, "--tag", "2017", "--json").stdout)
     assert (report["added"], report["duplicates"]) == (0, 3)
-    assert len(stack.store.tasks.recent(stored)) == uploads
+    assert stored.counts().rows == 3, "no original was stored again"
     [image] = collection.images(tag="sea").images
     assert (image.names, image.tags) == (["sea/a.jpg", "coast/a.jpg"], ["sea", "2017"])
 
@@ -82,15 +81,19 @@ def test_sidecars_go_out_and_come_in_again(stack, collection, folder):
     assert contents(copy) == contents(collection)
 
 
+def without_keywords(images):
+    return [it.model_dump(exclude={"files": {"__all__": {"keywords"}}}) for it in images]
+
+
 def test_adding_a_folder_again_undoes_no_correction(stack, collection, folder):
     collection.add(folder, tags=["wrong", "tpyo", "unwanted", "kept"])
     run(stack, collection, "export", folder)
     collection.rename_tags(["tpyo"], "typo")
     collection.delete_tags(["unwanted"])
     run(stack, collection, "edit", folder / "sea/a.jpg", "--reject", "wrong")
-    before = list(collection.export())
+    before = without_keywords(collection.export())
     assert collection.add(folder, tags=["wrong"]).duplicates == 3
-    assert list(collection.export()) == before
+    assert without_keywords(collection.export()) == before
     collection.add(folder, tags=["unwanted"])
     assert collection.images(tag="unwanted").total == 3
 

@@ -15,15 +15,15 @@ from types import SimpleNamespace
 import pytest
 
 from lookalike.errors import Unavailable
+from lookalike.library import collections, erasing, trash, uploads
+from lookalike.library.tasks import progress
 from lookalike.programs import install
-from lookalike.schemas.images import Edit
+from lookalike.schemas.images import ManifestEntry
 from lookalike.settings import Settings
-from lookalike.storage import Store, lifecycle
-from lookalike.storage.tasks import progress
+from lookalike.storage import Store
 from lookalike.workers.descriptors import Descriptors
 from lookalike_cli.stack import servers
 from lookalike_cli.stack.supervisor import Program, Supervisor
-from lookalike_clusterer import schedule
 from lookalike_clusterer.runner import JobRunner
 from lookalike_extractor.extraction import Extractor
 from lookalike_extractor.guard import DecoderGuard
@@ -45,19 +45,29 @@ class Bench:
         guard = DecoderGuard(self.store.extraction, no_watchdog, lanes=1)
         self.extractor = Extractor(self.store, self.descriptors, guard)
 
-    def accept(self, contents, tags=(), collection=None):
-        uploads = []
+    def accept(self, contents, tags=(), collection=None, **entry):
+        files = []
         for content in contents:
-            image_id = hashlib.sha256(content).hexdigest()
-            edit = Edit(add_names=[name := f"{image_id[:6]}.jpg"], add_tags=list(tags))
-            uploads.append(
-                lifecycle.Upload(name, image_id, len(content), io.BytesIO(content), edit)
+            sha256 = hashlib.sha256(content).hexdigest()
+            files.append(
+                uploads.Sent(f"{sha256[:6]}.jpg", sha256, len(content), io.BytesIO(content))
             )
-        return lifecycle.accept(collection or self.collection, uploads)
+        manifest = [ManifestEntry(tags=list(tags), **entry)] * len(files)
+        return uploads.accept(collection or self.collection, files, manifest)
 
-    def add(self, contents, tags=(), collection=None):
+    def erase(self, rows):
+        """Delete for good."""
+        trash.delete_rows(self.collection, rows)
+        erasing.empty_trash(self.collection)
+
+    def drop(self, collection):
+        """Delete a collection for good."""
+        collections.delete(self.store, collection, self.offered)
+        erasing.erase_collections(self.store, [collection.uid])
+
+    def add(self, contents, tags=(), collection=None, **entry):
         """Accept and extract. Returns the records."""
-        task = self.accept(contents, tags, collection)
+        task = self.accept(contents, tags, collection, **entry)
         self.work()
         return (collection or self.collection).require([item.id for item in task.items])
 
@@ -70,7 +80,7 @@ class Bench:
             JobRunner(self.store, self.descriptors).run(members)
         while members := self.store.extraction.claim(8):
             self.extractor.extract(members)
-        schedule.empty_trash(self.store)
+        self.store.collect_garbage()
 
     def redis_keys(self):
         return {key.decode() for key in self.store.database.call("KEYS", "*")}

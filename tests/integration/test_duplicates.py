@@ -3,7 +3,7 @@ from PIL import Image
 from skimage import data
 
 from lookalike.schemas.images import ManifestEntry
-from lookalike.storage import lifecycle
+from lookalike.storage.consistency import requeue
 from lookalike.storage.duplicates import Findings
 from lookalike_clusterer.runner import JobRunner
 from tests.support.pictures import encoded
@@ -85,7 +85,7 @@ def test_a_descriptor_that_is_being_extracted_is_not_used(bench):
     collection = bench.store.collections.create("growing", ["haar"])
     records = bench.add([encoded(coffee), encoded(coffee.reduce(2))], collection=collection)
     collection = bench.store.collections.set_descriptors(collection, ["haar", "classic"])
-    lifecycle.extract_again(collection, [record.row for record in records])
+    requeue(collection, records)
     bench.store.tasks.submit(collection, "duplicates", against=collection.uid)
     JobRunner(bench.store, bench.descriptors).run(bench.store.jobs.claim(1))
     assert Findings(collection, collection).count("copies") == 1

@@ -47,7 +47,7 @@ def test_the_audit_notices_what_is_changed_behind_its_back(stack, outcome):
     collection.delete(lost.id)
     collection.edit(retagged.id, add_tags=["nobody's"])
     stored = stack.store.collections.get(collection.name)
-    name = object_name(stored.uid, "originals", stored.rows_of([overwritten.id])[0])
+    name = object_name(stored.uid, "originals", stored.require([overwritten.id])[0].file.stored)
     stack.store.objects.put_bytes(name, bytes(len(overwritten.content)))
     undead.deleted = True
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 import redis
 
-from lookalike.storage.database import FORMAT
+from lookalike.storage.migration import FORMAT
 from lookalike_cli.stack.servers import free_ports
 from tests.faults import signals
 from tests.support.stack import COMMAND, Stack, environment_for, eventually

@@ -12,6 +12,7 @@ import pytest
 from lookalike import imaging
 from lookalike.descriptors import SPECS
 from lookalike.errors import BadInput, Conflict, NotFound
+from lookalike.library.images import edited
 from lookalike.maintenance.backup import backup
 from lookalike.maintenance.catalog import Catalog
 from lookalike.maintenance.check import check
@@ -19,9 +20,10 @@ from lookalike.maintenance.folder import MANIFEST, Folder
 from lookalike.maintenance.restore import restore
 from lookalike.schemas.images import Edit, ManifestEntry
 from lookalike.schemas.service import NewKey
-from lookalike.storage import lifecycle, vocabulary
+from lookalike.storage import index, vocabulary
 from lookalike.storage.collection import Collection
-from lookalike.storage.objects import object_name
+from lookalike.storage.objects import Objects, object_name
+from lookalike.storage.originals import open_original
 from lookalike.storage.snapshot import read_entries, read_fields
 from lookalike.storage.staging import Staging
 from lookalike.storage.vectors import Vectors
@@ -58,7 +60,7 @@ def holdings(bench):
             "counts": collection.counts(),
             "entries": read_entries(collection, range(1, collection.counts().rows + 2)),
             "fields": sorted(read_fields(collection)),
-            "originals": [collection.original(it.row).read() for it in records],
+            "originals": [open_original(collection, it).read() for it in records],
             "thumbnails": [collection.thumbnail(it.row) for it in records if it.ready],
         }
 
@@ -146,7 +148,7 @@ def test_a_second_backup_copies_only_what_is_new_and_drops_what_is_gone(
     bench, new_bench, records, tmp_path
 ):
     back_up(bench, tmp_path)
-    lifecycle.delete(bench.collection, [records[0].row])
+    bench.erase([records[0].row])
     bench.add([jpeg(50)])
     assert back_up(bench, tmp_path).originals_copied == 1
     assert len(files_in(tmp_path / "files")) == 2 * 8 + 1
@@ -160,7 +162,7 @@ def test_a_second_backup_copies_only_what_is_new_and_drops_what_is_gone(
 def test_an_interrupted_backup_leaves_the_last_one_whole(bench, new_bench, records, tmp_path, step):
     back_up(bench, tmp_path)
     expected = holdings(bench)
-    lifecycle.delete(bench.collection, [records[0].row])
+    bench.erase([records[0].row])
     bench.add([jpeg(50)])
     with once_before(*step, die), pytest.raises(Killed):
         back_up(bench, tmp_path)
@@ -191,12 +193,12 @@ def test_damage_in_the_store_is_named_and_does_not_reach_a_good_copy(bench, reco
 
 def test_writes_during_a_backup_are_in_it_whole(bench, new_bench, records, tmp_path):
     def while_records_are_read():
-        bench.collection.update([records[0].row], lambda it: it.edited(Edit(add_tags=["late"])))
-        lifecycle.delete(bench.collection, [records[1].row, records[2].row])
+        bench.collection.update([records[0].row], lambda it: edited(it, Edit(add_tags=["late"])))
+        bench.erase([records[1].row, records[2].row])
         bench.add([jpeg(1), jpeg(50)], ["again"])
 
     def while_pictures_are_copied():
-        lifecycle.delete(bench.collection, [records[3].row])
+        bench.erase([records[3].row])
         bench.work()
 
     with (
@@ -218,7 +220,7 @@ def test_an_interrupted_restore_shows_nothing_and_can_be_run_again(
         restore_into(target := new_bench(), tmp_path)
     assert (list(target.store.collections.get("default").scan()), problems(target)) == ([], [])
     if step[0] is Staging:  # this time, from a newer backup
-        lifecycle.delete(bench.collection, [records[0].row])
+        bench.erase([records[0].row])
         back_up(bench, tmp_path)
     restore_into(target, tmp_path)
     for either in (bench, target):
@@ -268,8 +270,8 @@ def test_a_damaged_original_in_a_backup_is_named_and_can_be_skipped_or_mended(
     bench, new_bench, records, tmp_path
 ):
     back_up(bench, tmp_path)
-    Folder(tmp_path).file(records[0].id).write_bytes(bytes(records[0].size))
-    with pytest.raises(BadInput, match=records[0].names[0]):
+    Folder(tmp_path).file(records[0].id).write_bytes(bytes(records[0].file.size))
+    with pytest.raises(BadInput, match=records[0].file.name):
         restore_into(target := new_bench(), tmp_path)
     assert target.store.collections.get("default").counts().images == 0
     [problem] = restore_into(target, tmp_path, skip_damaged=True).problems
@@ -288,8 +290,8 @@ def test_check_finds_and_repairs_each_kind_of_derived_damage(bench, records):
     collection.put_thumbnail(2, collection.thumbnail(2)[:700])
     redis("HDEL", vectors, 3)
     redis("HSET", vectors, 4, b"short")
-    redis("HDEL", collection.key("rows"), records[4].id)
-    redis("HSET", collection.key("rows"), "f" * 64, 77)
+    redis("ZREM", collection.key("index"), f"{index.of_hash(records[4].id)}5")
+    redis("ZADD", collection.key("index"), 0, f"{index.of_hash('f' * 64)}77")
     redis("HINCRBY", collection.key("state"), "images", 2)
     redis("HSET", collection.key(f"clusters:{HAAR.identity}"), "centroids", b"odd")
     redis("HSET", collection.key(f"names:{HAAR.identity}"), "tag", b"short")
@@ -312,7 +314,7 @@ def test_check_finds_and_repairs_each_kind_of_derived_damage(bench, records):
 
 def test_check_reports_what_it_cannot_repair_and_destroys_nothing(bench, records):
     collection = bench.collection
-    collection.put_original(1, io.BytesIO(bytes(records[0].size)), records[0].size)
+    collection.put_original(1, io.BytesIO(bytes(records[0].file.size)), records[0].file.size)
     bench.store.objects.remove([object_name(collection.uid, "originals", 2)])
     bench.store.database.call("HSET", collection.key("images"), 3, "{")
     bench.store.objects.put_bytes(object_name("0" * 16, "originals", 1), b"another stack's")
@@ -333,10 +335,10 @@ def busy(bench):
     def churn():
         while not stopping.is_set():
             items = bench.accept([*chance.sample(pictures, 4), b"not an image"], ["tag"]).items
-            lifecycle.delete(bench.collection, [item.row for item in chance.sample(items, 2)])
+            bench.erase([item.row for item in chance.sample(items, 2)])
             passing = bench.store.collections.create("passing", ["haar"])
             bench.accept(pictures[:1], collection=passing)
-            bench.store.collections.delete(passing, bench.offered)
+            bench.drop(passing)
 
     def repeat_work():
         while not stopping.wait(0.01):
@@ -362,10 +364,10 @@ def test_check_and_backup_raise_no_alarm_on_a_busy_service(bench, new_bench, rec
 
 def test_check_raises_no_alarm_for_an_image_deleted_under_it(bench, records):
     def delete():
-        lifecycle.delete(bench.collection, [record.row for record in records])
+        bench.erase([record.row for record in records])
         bench.work()
 
-    with once_before(Collection, "stream_original", delete):
+    with once_before(Objects, "stream", delete):
         assert problems(bench) == []
 
 

@@ -10,8 +10,9 @@ import pytest
 
 from lookalike import Client
 from lookalike.errors import Unavailable
-from lookalike.storage import lifecycle
+from lookalike.library import extracted
 from lookalike.storage.collection import Collection
+from lookalike.storage.objects import Objects
 from lookalike.storage.queues import MAX_ATTEMPTS
 from lookalike.workers import patience
 from lookalike_clusterer import refit
@@ -83,9 +84,9 @@ def test_a_store_that_is_down_gives_503_and_costs_accepted_work_nothing(
 @pytest.mark.parametrize(
     ("owner", "step"),
     [
-        (Collection, "original"),
+        (Objects, "open"),
         (Collection, "put_thumbnail"),
-        (lifecycle, "finish"),
+        (extracted, "finish"),
         (refit, "publish"),
     ],
 )

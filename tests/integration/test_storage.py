@@ -8,15 +8,18 @@ import pytest
 
 from lookalike.descriptors import SPECS
 from lookalike.errors import Conflict, NotFound, Unavailable
+from lookalike.library import uploads
+from lookalike.library.images import edited
 from lookalike.schemas.images import Edit
 from lookalike.schemas.service import Worker
-from lookalike.storage import Store, lifecycle, objects, vocabulary
-from lookalike.storage import collection as stored_collection
-from lookalike.storage.database import FORMAT, Transaction
+from lookalike.storage import Store, objects, vocabulary, write
+from lookalike.storage.database import Transaction
 from lookalike.storage.duplicates import Findings, StoredGroup
+from lookalike.storage.garbage import Garbage
+from lookalike.storage.migration import FORMAT
 from lookalike.storage.queues import Priority
+from lookalike.storage.reservations import reserve
 from lookalike.storage.tasks import KEEP_SECONDS
-from lookalike.storage.trash import Trash
 from lookalike.storage.vectors import Vectors
 from lookalike.tagging.names import BLANK_TEXTS, name_text
 from lookalike_clusterer import schedule
@@ -49,20 +52,21 @@ def test_wrong_credentials_are_an_outage_and_not_a_missing_file(bench):
 
 def test_a_transaction_runs_whole_or_not_at_all(bench):
     database, transaction = bench.store.database, Transaction()
-    transaction.expect_field("hash", "field", None)
-    transaction.do("INCR", "count")
-    transaction.do("HSET", "hash", "field", "set")
+    transaction.expect_field("{a}hash", "field", None)
+    transaction.do("INCR", "{a}count")
+    transaction.do("HSET", "{a}hash", "field", "set")
     assert [database.commit(transaction), database.commit(transaction)] == [True, False]
-    assert database.call("GET", "count") == b"1"
+    assert database.call("GET", "{a}count") == b"1"
 
 
 def test_uploads_go_before_background_work_and_held_work_is_not_handed_out_again(bench):
     queue, transaction = bench.store.extraction, Transaction()
-    queue.add(transaction, "background", Priority.BACKGROUND)
-    queue.add(transaction, "upload")
+    background, upload = map(bench.collection.reference, ("background", "upload"))
+    queue.add(transaction, background, Priority.BACKGROUND)
+    queue.add(transaction, upload)
     bench.store.database.commit(transaction)
-    assert (queue.backlog(), queue.claim(1), queue.requeue_overdue()) == (1, ["upload"], 0)
-    assert (queue.claim(5), queue.depth()) == (["background"], 2)
+    assert (queue.backlog(), queue.claim(1), queue.requeue_overdue()) == (1, [upload], 0)
+    assert (queue.claim(5), queue.depth()) == ([background], 2)
 
 
 def test_a_few_files_pass_a_running_import(bench):
@@ -115,29 +119,32 @@ def test_traffic_leaves_only_keys_that_expire(bench):
         bench.work()
     bench.store.submit(other, "suggest")
     bench.work()
-    lifecycle.delete(bench.collection, [item.row for item in task.items])
-    bench.store.collections.delete(other, bench.offered)
+    bench.erase([item.row for item in task.items])
+    bench.drop(other)
     bench.work()
 
     assert bench.objects() == set()
     lives = {key: bench.store.database.call("TTL", key) for key in bench.redis_keys() - before}
-    assert {key for key, life in lives.items() if life < 0} == {bench.collection.key("log")}
-    assert {key.partition(":")[0] for key in lives} == {"task", "failure", "c"}
+    lasting = {key for key, life in lives.items() if life < 0}
+    assert lasting == {"{stack}:doomed", *map(bench.collection.key, ("log", "tasks", "failures"))}
+    for key in map(bench.collection.key, ("tasks", "failures")):
+        for field in bench.store.database.call("HKEYS", key):
+            assert 0 < bench.store.database.call("HTTL", key, "FIELDS", 1, field)[0] <= KEEP_SECONDS
     assert max(lives.values()) <= KEEP_SECONDS
 
 
 def test_the_log_is_trimmed(bench, monkeypatch):
-    monkeypatch.setattr(stored_collection, "LOG_LENGTH", 10)
+    monkeypatch.setattr(write, "LOG_LENGTH", 10)
     [record] = bench.add([jpeg(1)])
     for number in range(300):
-        bench.collection.update([record.row], lambda it, n=number: it.but(tags=[str(n)]))
+        bench.collection.update([record.row], lambda it, n=number: it.but(tags={str(n): "person"}))
     assert bench.store.database.call("XLEN", bench.collection.key("log")) <= 110
 
 
 def test_the_files_of_an_upload_that_died_are_collected_after_an_hour(bench, monkeypatch):
     with (
-        once_before(lifecycle, "stage_new", die),
-        once_before(Trash, "release", die),
+        once_before(uploads, "stage_task", die),
+        once_before(Garbage, "hasten", die),
         pytest.raises(Killed),
     ):
         bench.accept([jpeg(1)])
@@ -145,10 +152,10 @@ def test_the_files_of_an_upload_that_died_are_collected_after_an_hour(bench, mon
     assert (len(bench.objects()), list(bench.collection.scan())) == (1, [])
 
     an_hour_ago = time.time() - 3_601
-    with monkeypatch.context() as patch, once_before(Trash, "release", die), pytest.raises(Killed):
+    with monkeypatch.context() as patch, once_before(Garbage, "hasten", die), pytest.raises(Killed):
         patch.setattr(time, "time", lambda: an_hour_ago)
-        with lifecycle.reserve(bench.collection, 1) as reservation:
-            bench.collection.put_original(reservation.rows[0], io.BytesIO(b"old"), 3)
+        with reserve(bench.collection, 1) as reservation:
+            bench.collection.put_original(reservation.numbers[0], io.BytesIO(b"old"), 3)
     bench.work()
     assert bench.objects() == {objects.object_name(bench.collection.uid, "originals", 1)}
 
@@ -163,7 +170,7 @@ def test_what_was_derived_for_vanished_tags_and_collections_is_dropped(bench):
     own, across = (Findings(bench.collection, it) for it in (bench.collection, other))
     for findings in (own, across):
         findings.replace({"copies": [StoredGroup(members=[(False, 1), (True, 1)])]})
-    bench.store.collections.delete(other, bench.offered)
+    bench.drop(other)
 
     schedule.tidy(bench.store)
 
@@ -189,13 +196,14 @@ def test_nothing_stays_in_the_broker_when_nobody_collects_it(bench):
     with once_before(broker.celery, "send_task", die_with_the_question), pytest.raises(Unavailable):
         broker.ask("search", "default", "{}", io.BytesIO(jpeg(1)))
     broker.retire(searcher)
-    assert raw.database.call("KEYS", "*") == [b"reply:gone"]
-    assert raw.database.call("TTL", "reply:gone") > 0
+    left = raw.database.call("KEYS", "*")
+    assert {key.partition(b":")[0] for key in left} == {b"reply", b"withdrawn"}
+    assert all(raw.database.call("TTL", key) > 0 for key in left)
 
 
 def test_a_changed_descriptor_is_extracted_again_and_never_mixed(bench, monkeypatch):
     rows = [record.row for record in bench.add([jpeg(seed) for seed in range(6)], ["kept"])]
-    bench.collection.update(rows, lambda it: it.edited(Edit(reject_tags=["wrong"])))
+    bench.collection.update(rows, lambda it: edited(it, Edit(reject_tags=["wrong"])))
     bench.store.submit(bench.collection, "recluster", k=2)
     bench.work()
     records, old = list(bench.collection.scan()), Vectors(bench.collection, HAAR)

@@ -1,6 +1,7 @@
 from typing import Annotated
 
-from lookalike.errors import BadInput
+from lookalike.library import collections
+from lookalike.library.collections import describe_collection
 from lookalike.schemas.collections import (
     ClusterPage,
     Clusters,
@@ -14,7 +15,6 @@ from lookalike.schemas.tasks import Accepted
 from lookalike.storage.collection import Collection
 from lookalike_gateway.access import caller
 from lookalike_gateway.context import ask, gateway, store
-from lookalike_gateway.health import describe_collection
 from lookalike_gateway.routing import Api, accepted
 
 api = Api("collections")
@@ -31,8 +31,8 @@ def list_collections() -> Collections:
 def create_collection(body: NewCollection) -> CollectionInfo:
     """Create a collection"""
     caller().require_all_collections()
-    descriptors = _offered(body.descriptors or gateway().settings.descriptors)
-    return describe_collection(store().collections.create(body.name, descriptors))
+    offered = gateway().settings.descriptors
+    return describe_collection(collections.create(store(), body.name, body.descriptors, offered))
 
 
 @api.route("GET /collections/<collection>")
@@ -49,21 +49,20 @@ def set_descriptors(collection: Collection, body: CollectionChange) -> Collectio
     vectors. The first is the default.
     """
     caller().require_all_collections()
-    descriptors = _offered(body.descriptors, also=collection.descriptors)
-    changed = store().collections.set_descriptors(collection, descriptors)
-    store().submit(changed, "extract")
-    return describe_collection(changed)
+    offered = gateway().settings.descriptors
+    return describe_collection(
+        collections.set_descriptors(store(), collection, body.descriptors, offered)
+    )
 
 
 @api.route("DELETE /collections/<collection>", 204)
 def delete_collection(collection: Collection) -> None:
-    """Delete a collection and all its images
+    """Put a collection in the trash
 
-    Keys that are limited to it are revoked. Deleting `default` leaves an empty one.
+    Keys that are limited to it stop working. Deleting `default` leaves an empty one.
     """
     caller().require_all_collections()
-    store().keys.revoke_for(collection.name)
-    store().collections.delete(collection, gateway().settings.descriptors)
+    collections.delete(store(), collection, gateway().settings.descriptors)
 
 
 @api.route("POST /collections/<collection>/recluster", 202)
@@ -79,11 +78,3 @@ def recluster(collection: Collection, body: Recluster) -> Accepted:
 def list_clusters(collection: Collection, asked: ClusterPage) -> Annotated[bytes, Clusters]:
     """List the clusters, largest first"""
     return ask("clusters", collection, asked)
-
-
-def _offered(names: list[str], also: list[str] | None = None) -> list[str]:
-    offered = gateway().settings.descriptors
-    for name in names:
-        if name not in offered + (also or []):
-            raise BadInput(f"There is no descriptor {name[:80]!r} here. Use: {', '.join(offered)}.")
-    return list(dict.fromkeys(names))

@@ -1,13 +1,10 @@
-import secrets
-
-from lookalike.records import ImageRecord
+from lookalike.library.duplicates import current_groups, dismiss
 from lookalike.schemas.base import Changed
 from lookalike.schemas.duplicates import DuplicatePage, Duplicates, FindDuplicates, NotDuplicates
 from lookalike.schemas.tasks import Accepted
 from lookalike.storage.collection import Collection
 from lookalike_gateway.access import caller
 from lookalike_gateway.context import store
-from lookalike_gateway.duplicate_groups import current_groups
 from lookalike_gateway.routing import Api, accepted
 
 api = Api("duplicates", "/api/v1/collections/<collection>")
@@ -35,17 +32,7 @@ def list_duplicates(collection: Collection, asked: DuplicatePage) -> Duplicates:
 @api.route("POST /duplicates/dismiss")
 def dismiss_duplicates(collection: Collection, body: NotDuplicates) -> Changed:
     """Remember that no two of these images are duplicates"""
-    other = _other(collection, body.against)
-    own = collection.find(body.ids)
-    other.require([image_id for image_id in body.ids if image_id not in own])
-    mark = secrets.token_hex(6)
-
-    def marked(record: ImageRecord) -> ImageRecord:
-        return record.but(distinct_marks=[*record.distinct_marks, mark])
-
-    sides = {side.uid: side for side in (collection, other)}.values()
-    changed = [side.update(filter(None, side.rows_of(body.ids)), marked) for side in sides]
-    return Changed(images=sum(map(len, changed)))
+    return dismiss(collection, _other(collection, body.against), body.ids)
 
 
 def _other(collection: Collection, name: str | None) -> Collection:

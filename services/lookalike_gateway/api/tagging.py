@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
-from lookalike.errors import NotFound
+from lookalike.library import tags
 from lookalike.schemas.base import Changed
 from lookalike.schemas.images import Images
 from lookalike.schemas.questions import Nothing, Question, RowList, Step
@@ -16,14 +16,10 @@ from lookalike.schemas.tagging import (
     Suggestions,
     TagCounts,
     TagList,
-    bulk_step,
-    least_percent,
-    new_step,
 )
 from lookalike.schemas.tasks import Accepted
 from lookalike.storage import vocabulary
 from lookalike.storage.collection import Collection
-from lookalike.tags import tag_key
 from lookalike_gateway.context import ask, store
 from lookalike_gateway.routing import Api, accepted
 
@@ -49,13 +45,13 @@ def declare_tags(collection: Collection, body: TagList) -> Accepted:
 @api.route("POST /tags/rename")
 def rename_tags(collection: Collection, body: Rename) -> Changed:
     """Rename a tag, or merge several"""
-    return _rename(collection, body.tags, body.to)
+    return tags.rename(collection, body.tags, body.to, _rows_mentioning(collection, body.tags))
 
 
 @api.route("POST /tags/delete")
 def delete_tags(collection: Collection, body: TagList) -> Changed:
     """Take tags off every image, and out of the vocabulary"""
-    return _rename(collection, body.tags, None)
+    return tags.rename(collection, body.tags, None, _rows_mentioning(collection, body.tags))
 
 
 @api.route("POST /suggestions", 202)
@@ -84,14 +80,10 @@ def accept_in_bulk(collection: Collection, body: BulkAccept) -> BulkStep:
 
     The tags are marked as accepted in bulk, and do not teach.
     """
-    step, least = new_step(), least_percent(body.min_confidence)
-    key = tag_key(body.tag) if body.tag else None
     rows = _rows("rows-suggested", collection, body)
     if body.tag and not rows:
-        _rows_mentioning(collection, [body.tag])
-    return bulk_step(
-        step, len(collection.update(rows, lambda it: it.accepted_in_bulk(step, key, least)))
-    )
+        tags.require_known(collection, [body.tag], _rows_mentioning(collection, [body.tag]))
+    return tags.accept_in_bulk(collection, body, rows)
 
 
 @api.route("GET /suggestions/steps")
@@ -106,26 +98,11 @@ def undo_bulk_step(collection: Collection, step: str) -> Changed:
 
     Tags that a person has confirmed since then stay.
     """
-    rows = _rows("rows-of-step", collection, Step(step=step))
-    if not rows:
-        raise NotFound(f"No image has tags from the bulk step {step[:80]!r}.")
-    return Changed(images=len(collection.update(rows, lambda record: record.undone(step))))
+    return tags.undo_bulk_step(collection, step, _rows("rows-of-step", collection, Step(step=step)))
 
 
-def _rename(collection: Collection, tags: list[str], to: str | None) -> Changed:
-    keys, rows = frozenset(map(tag_key, tags)), _rows_mentioning(collection, tags)
-    changed = collection.update(rows, lambda record: record.renamed(keys, to))
-    if keys & vocabulary.declared(collection).keys():
-        vocabulary.redeclare(collection, remove=tags, add=[to] if to else [])
-    return Changed(images=len(changed))
-
-
-def _rows_mentioning(collection: Collection, tags: list[str]) -> list[int]:
-    """Raises if the collection knows none of the tags."""
-    rows = _rows("rows-mentioning", collection, TagList(tags=tags))
-    if not rows and vocabulary.declared(collection).keys().isdisjoint(map(tag_key, tags)):
-        raise NotFound(f"The collection {collection.name!r} has no tag {tags[0]!r}.")
-    return rows
+def _rows_mentioning(collection: Collection, wanted: list[str]) -> list[int]:
+    return _rows("rows-mentioning", collection, TagList(tags=wanted))
 
 
 def _rows(question: Question, collection: Collection, body: BaseModel) -> list[int]:

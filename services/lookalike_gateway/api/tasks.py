@@ -1,9 +1,6 @@
-from contextlib import suppress
-
-from lookalike.errors import NotFound
+from lookalike.library.tasks import look_up, progress
 from lookalike.schemas.tasks import Task, TaskFilter, Tasks, TaskSummary
 from lookalike.storage.collection import Collection
-from lookalike.storage.tasks import progress
 from lookalike_gateway.access import caller
 from lookalike_gateway.context import store
 from lookalike_gateway.routing import Api
@@ -14,11 +11,9 @@ api = Api("tasks")
 @api.route("GET /tasks/<task_id>")
 def get_task(task_id: str) -> Task:
     """Get a task's progress, and the outcome of each file"""
-    task, collection = store().tasks.get(task_id), None
+    task = look_up(store(), task_id)
     caller().require(task.collection)
-    with suppress(NotFound):
-        collection = store().collections.by_uid(task.uid)
-    return progress(task, collection)
+    return task
 
 
 @api.route("GET /collections/<collection>/tasks")

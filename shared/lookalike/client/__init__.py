@@ -8,6 +8,7 @@ from lookalike.client.transport import Transport, locate, segment
 from lookalike.schemas.collections import CollectionInfo, Collections, NewCollection
 from lookalike.schemas.service import IssuedKey, Key, Keys, NewKey, Status
 from lookalike.schemas.tasks import Task
+from lookalike.schemas.trash import RestoreCollection, TrashedCollection, TrashedCollections
 
 __all__ = ["Client", "Collection"]
 
@@ -43,6 +44,19 @@ class Client:
         body = NewCollection(name=name, descriptors=descriptors)
         self._transport.call("POST /collections", CollectionInfo, body, repeatable=False)
         return self.collection(name)
+
+    def trashed_collections(self) -> list[TrashedCollection]:
+        return self._transport.call("GET /trash", TrashedCollections).collections
+
+    def restore_collection(self, trash_id: str, name: str | None = None) -> Collection:
+        line, body = f"POST /trash/{segment(trash_id)}/restore", RestoreCollection(name=name)
+        return self.collection(
+            self._transport.call(line, CollectionInfo, body, repeatable=False).name
+        )
+
+    def erase_collection(self, trash_id: str) -> None:
+        """For good."""
+        self._transport.request("DELETE", f"/trash/{segment(trash_id)}", repeatable=False)
 
     def task(self, task_id: str) -> Task:
         return self._transport.call(f"GET /tasks/{segment(task_id)}", Task)

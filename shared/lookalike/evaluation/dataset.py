@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from lookalike import metadata
 from lookalike.errors import BadInput
-from lookalike.files import gather
+from lookalike.files import GatheredImage, gather
 from lookalike.files.cells import FILE
-from lookalike.files.folders import LocalImage, as_text, find_images, problem
+from lookalike.files.folders import LocalImage, find_images, problem
 from lookalike.files.labels import Label, match_labels
 from lookalike.files.sheets import read_rows
+from lookalike.files.sidecars import read_packet
+from lookalike.files.walking import as_text
 from lookalike.tags import tag_key
 
 _TEST_FOLDERS = {"test", "testing"}
@@ -80,12 +83,19 @@ def _by_sheet(folder: Path, sheet: Path, problems: list[str]) -> dict[LocalImage
     return {
         LocalImage(image.path, image.name): Item(
             image.path,
-            [tag_key(tag) for tag in (*image.tags, *image.keywords)],
+            [tag_key(tag) for tag in (*image.tags, *_keywords(image, problems))],
             [str(image.attributes["caption"])] if "caption" in image.attributes else (),
             tag_key(str(image.attributes.get("split"))) == "test",
         )
         for image in gathered.images
     }
+
+
+def _keywords(image: GatheredImage, problems: list[str]) -> list[str]:
+    """Those of its sidecars."""
+    read = metadata.read(None, [read_packet(path) for path in image.sidecars])
+    problems += (f"{image.name}: {problem}" for problem in read.problems)
+    return read.keywords
 
 
 def _by_subfolder(images: Sequence[LocalImage]) -> dict[LocalImage, Item]:

@@ -19,7 +19,8 @@ from lookalike.descriptors.own import model
 from lookalike.errors import BadInput, TooLarge
 from lookalike.evaluation.cache import VectorFile
 from lookalike.evaluation.dataset import Dataset, Item
-from lookalike.files.folders import as_text, problem
+from lookalike.files.folders import problem
+from lookalike.files.walking import as_text
 from lookalike.retrieval.distances import Halves
 
 Progress = Callable[[int, int], None]  # finished, total

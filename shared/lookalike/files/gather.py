@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lookalike.errors import BadInput
-from lookalike.files.folders import as_text, find_images
+from lookalike.files.folders import find_images
 from lookalike.files.labels import (
     Attributes,
     Label,
@@ -16,10 +15,11 @@ from lookalike.files.labels import (
     read_labels,
     repeated_key,
 )
-from lookalike.files.sidecars import SidecarIndex, read_sidecar
+from lookalike.files.sidecars import SidecarIndex
+from lookalike.files.walking import as_text
 from lookalike.files.xmp import usable
 from lookalike.limits import MAX_TAGS_PER_IMAGE
-from lookalike.tags import distinct, without
+from lookalike.tags import distinct
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class GatheredImage:
     path: Path
     name: str
     tags: list[str]  # from the sheet and the folder's name
-    keywords: list[str]  # from sidecars
+    sidecars: list[Path]
     attributes: Attributes
     key: str | None = None  # a file that has several keys is gathered once for each
 
@@ -44,7 +44,7 @@ class Gathered:
 def gather(
     paths: Sequence[Path], labels: Path | None = None, tags_from_folder: bool = False
 ) -> Gathered:
-    """The images under `paths`, each with the tags of its row, its sidecars and its folder.
+    """The images under `paths`, each with its sidecars and the tags of its row and its folder.
 
     Raises BadInput if the label sheet cannot be read, or is for other pictures. Anything
     else is one of `problems`.
@@ -55,25 +55,19 @@ def gather(
     problems = found.problems + matched.problems
     sidecars = SidecarIndex()
     images = []
-    for image, label in ((it, own) for it in found.images for own in matched.of(it)):
+    for image, label in ((it, row) for it in found.images for row in matched.of(it)):
         tags = list(label.tags) if label else []
-        keywords = []
-        for sidecar in sidecars.sidecars_of(image.path):
-            try:
-                keywords += read_sidecar(sidecar)
-            except BadInput as error:
-                problems.append(str(error))
+        own = sidecars.sidecars_of(image.path)
         if tags_from_folder:
             folder = Path(os.path.normpath(image.path.absolute())).parent
             tags += usable([as_text(folder.name)])
         tags = distinct(tags)
-        keywords = without(distinct(keywords), tags)
-        if len(tags) + len(keywords) > MAX_TAGS_PER_IMAGE:
+        if len(tags) > MAX_TAGS_PER_IMAGE:
             problems.append(f"{image.name}: only the first {MAX_TAGS_PER_IMAGE:,} tags are used")
-            del tags[MAX_TAGS_PER_IMAGE:], keywords[MAX_TAGS_PER_IMAGE - len(tags) :]
+            del tags[MAX_TAGS_PER_IMAGE:]
         attributes = dict(label.attributes) if label else {}
         key = label.key if label and label.key else None
-        images.append(GatheredImage(image.path, image.name, tags, keywords, attributes, key))
+        images.append(GatheredImage(image.path, image.name, tags, own, attributes, key))
     notes = []
     if rows and not any(row.tags for row in rows):
         notes.append("The labels hold no tags, only attributes. Tags go in a column named 'tags'.")

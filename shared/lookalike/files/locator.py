@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from lookalike.files.folders import LocalImage, as_text
+from lookalike.files.folders import LocalImage
+from lookalike.files.walking import as_text
 
 _Index = dict[str, list[LocalImage]]
 

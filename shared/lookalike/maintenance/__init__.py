@@ -21,7 +21,7 @@ class Problem(BaseModel):
 
     @classmethod
     def of(cls, collection: str, record: ImageRecord, cause: str) -> "Problem":
-        return cls(cause=cause, collection=collection, image=record.id, name=record.names[0])
+        return cls(cause=cause, collection=collection, image=record.id, name=record.file.name)
 
 
 class Meter:

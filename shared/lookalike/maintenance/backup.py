@@ -3,7 +3,7 @@
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,8 @@ from lookalike.maintenance.catalog import Catalog, Saved, new_catalog, open_cata
 from lookalike.maintenance.folder import Folder, Manifest, digest_of
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
+from lookalike.storage.migration import claim_format
+from lookalike.storage.originals import stream_file
 from lookalike.storage.snapshot import Entry, read_fields, walk
 
 
@@ -29,7 +31,7 @@ class BackupReport(BaseModel):
 
 @dataclass
 class _Copy:
-    copied: bool = False  # the original, in this run
+    copied: list[int] = field(default_factory=list)  # the sizes of the originals, in this run
     flaw: str | None = None
     thumbnail: str | None = None
     deleted: bool = False
@@ -37,7 +39,7 @@ class _Copy:
 
 def backup(store: Store, target: Path, progress: Progress, *, verify: bool = False) -> BackupReport:
     """`verify` reads the files of earlier runs too, and replaces those that have gone bad."""
-    store.database.claim_format()
+    claim_format(store.database)
     folder, origin = Folder(target), store.database.origin()
     with folder.writing(origin):
         created, draft = datetime.now(UTC).isoformat(timespec="seconds"), folder.drafts / "catalog"
@@ -68,7 +70,6 @@ class _Backup:
         for collection in collections:
             self._copy_pictures(collection, meter)
         self._report.collections = len(self._catalog.collections())
-        self._report.images = self._catalog.count()
         return self._report
 
     def _copy_records(self, collection: Collection) -> None:
@@ -101,20 +102,22 @@ class _Backup:
 
     def _copy(self, collection: Collection, saved: Saved) -> _Copy:
         record, copy = saved.record, _Copy()
-        if not self._has(record.id, record.size):
+        for file in (it for it in record.stored_files if not self._has(it.sha256, it.size)):
             try:
-                copy.copied = self._folder.add(record.id, collection.stream_original(record.row))
-                copy.flaw = None if copy.copied else "Its original is damaged in the object store."
+                if self._folder.add(file.sha256, stream_file(collection, file)):
+                    copy.copied.append(file.size)
+                else:
+                    copy.flaw = "Its original is damaged in the object store."
             except NotFound:
                 copy.flaw = "Its original is missing from the object store."
-        if record.ready:
+        if record.stage != "accepted":
             with suppress(NotFound):  # a restore has it made again
                 thumbnail = collection.thumbnail(record.row)
                 copy.thumbnail = hashlib.sha256(thumbnail).hexdigest()
                 if not self._has(copy.thumbnail, len(thumbnail)):
                     self._folder.add(copy.thumbnail, [thumbnail])
-        if copy.flaw or (record.ready and not copy.thumbnail):
-            copy.deleted = not collection.records([record.row])
+        if copy.flaw or (record.stage != "accepted" and not copy.thumbnail):
+            copy.deleted = not collection.records_with_hidden([record.row])
         return copy
 
     def _has(self, digest: str, size: int) -> bool:
@@ -127,6 +130,6 @@ class _Backup:
         self._catalog.set_thumbnail(name, saved.record.row, copy.thumbnail)
         if copy.flaw:
             self._report.problems.append(Problem.of(name, saved.record, copy.flaw))
-        if copy.copied:
-            self._report.originals_copied += 1
-            self._report.bytes_copied += saved.record.size
+        self._report.images += saved.record.shown
+        self._report.originals_copied += len(copy.copied)
+        self._report.bytes_copied += sum(copy.copied)

@@ -10,19 +10,23 @@ from pathlib import Path
 from lookalike.errors import LookalikeError
 from lookalike.records import ImageRecord
 from lookalike.schemas.service import Key
+from lookalike.storage.migration import FORMAT, upgraded_record
 from lookalike.storage.snapshot import Field
 
 _PAGE = 200
-# Bytes that were deleted and added again have a new row, and UNIQUE keeps the one read last.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE collections (name TEXT PRIMARY KEY, descriptors TEXT);
 CREATE TABLE images (
     collection TEXT, row INTEGER, id TEXT, record TEXT, thumbnail TEXT,
-    PRIMARY KEY (collection, row), UNIQUE (id, collection)
+    PRIMARY KEY (collection, row)
 );
 CREATE INDEX thumbnails ON images (thumbnail);
+CREATE TABLE originals (
+    collection TEXT, row INTEGER, sha256 TEXT, PRIMARY KEY (collection, row, sha256)
+);
+CREATE INDEX digests ON originals (sha256);
 CREATE TABLE vectors (
     collection TEXT, row INTEGER, identity TEXT, vector BLOB,
     PRIMARY KEY (collection, row, identity)
@@ -48,9 +52,9 @@ def new_catalog(path: Path) -> Iterator["Catalog"]:
 
 
 @contextmanager
-def open_catalog(path: Path) -> Iterator["Catalog"]:
+def open_catalog(path: Path, storage_format: int = FORMAT) -> Iterator["Catalog"]:
     with _connect(path, "mode=ro&immutable=1") as database:
-        yield Catalog(database)
+        yield Catalog(database, storage_format)
 
 
 @contextmanager
@@ -63,8 +67,9 @@ def _connect(path: Path, options: str) -> Iterator[sqlite3.Connection]:
 
 
 class Catalog:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, storage_format: int = FORMAT) -> None:
         self._run = database.execute
+        self._parse = upgraded_record if storage_format == 1 else ImageRecord.model_validate_json
 
     def add_collection(self, name: str, descriptors: list[str], fields: Iterable[Field]) -> None:
         self._run("INSERT INTO collections VALUES (?, ?)", (name, json.dumps(descriptors)))
@@ -73,7 +78,7 @@ class Catalog:
 
     def remove_collection(self, name: str) -> None:
         self._run("DELETE FROM collections WHERE name = ?", [name])
-        for table in ("images", "vectors", "fields"):
+        for table in ("images", "originals", "vectors", "fields"):
             self._run(f"DELETE FROM {table} WHERE collection = ?", [name])
 
     def collections(self) -> dict[str, list[str]]:
@@ -85,13 +90,15 @@ class Catalog:
         return map(Field._make, self._run(query, [collection]))
 
     def put(self, collection: str, record: ImageRecord, vectors: Mapping[str, bytes]) -> None:
-        place, stored = (collection, record.row), record.model_dump_json(exclude_defaults=True)
+        place, stored = (collection, record.row), record.as_stored()
         self._run("REPLACE INTO images VALUES (?, ?, ?, ?, NULL)", (*place, record.id, stored))
+        for file in record.stored_files:
+            self._run("REPLACE INTO originals VALUES (?, ?, ?)", (*place, file.sha256))
         for vector in vectors.items():
             self._run("REPLACE INTO vectors VALUES (?, ?, ?, ?)", (*place, *vector))
 
     def remove(self, collection: str, row: int) -> None:
-        for table in ("images", "vectors"):
+        for table in ("images", "originals", "vectors"):
             self._run(f"DELETE FROM {table} WHERE collection = ? AND row = ?", (collection, row))
 
     def set_thumbnail(self, collection: str, row: int, digest: str | None) -> None:
@@ -106,7 +113,7 @@ class Catalog:
         )
         last = 0
         while found := self._run(query, (collection, last, _PAGE)).fetchall():
-            page = [Saved(ImageRecord.model_validate_json(record), it) for record, it in found]
+            page = [Saved(self._parse(record), it) for record, it in found]
             yield page
             last = page[-1].record.row
 
@@ -118,7 +125,10 @@ class Catalog:
         return int(self._run("SELECT count(*) FROM images").fetchone()[0])
 
     def mentions(self, digest: str) -> bool:
-        query = "SELECT 1 FROM images WHERE id = :it OR thumbnail = :it"
+        query = (
+            "SELECT 1 FROM originals WHERE sha256 = :it UNION ALL "
+            "SELECT 1 FROM images WHERE thumbnail = :it"
+        )
         return self._run(query, {"it": digest}).fetchone() is not None
 
     def put_keys(self, keys: Mapping[str, Key]) -> None:

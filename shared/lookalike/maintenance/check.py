@@ -20,10 +20,13 @@ from lookalike.descriptors import SPECS
 from lookalike.errors import NotFound
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
 from lookalike.records import ImageRecord
-from lookalike.storage import Store, audit, staging
+from lookalike.storage import Store, consistency, staging
 from lookalike.storage.collection import BATCH, Collection
+from lookalike.storage.migration import claim_format
+from lookalike.storage.originals import has_left, stream_file
 from lookalike.storage.snapshot import Entry, read_entries, walk
 from lookalike.storage.vectors import Vectors, is_sound
+from lookalike.storage.write import TALLIED, tallies
 
 Repair = Callable[[], object]
 
@@ -46,7 +49,7 @@ class _Fault:
 def check(
     store: Store, offered: list[str], progress: Progress, *, repair: bool = False
 ) -> CheckReport:
-    store.database.claim_format()
+    claim_format(store.database)
     return _Check(store, offered, repair).run(progress)
 
 
@@ -81,28 +84,25 @@ class _Check:
 
     def _check_counts(self, collection: Collection) -> BitMap:
         """Returns the rows that hold anything."""
-        used, recorded, pending = BitMap(), BitMap(), BitMap()
+        used, unreadable = BitMap(), BitMap()
+        shares: dict[int, tuple[str, ...]] = {}
+        kinds: dict[tuple[str, ...], tuple[str, ...]] = {}  # so that a million rows share a few
 
         def tally(entries: list[Entry]) -> None:
             for entry in entries:
-                record = entry.record()
-                for rows, belongs in (
-                    (used, entry.stored or entry.vectors),
-                    (recorded, entry.stored),
-                    (pending, record and not record.ready),
-                ):
-                    (rows.add if belongs else rows.discard)(entry.row)
+                share = tuple(tallies(record := entry.record()).elements())
+                shares[entry.row] = kinds.setdefault(share, share)
+                (used.add if entry.stored or entry.vectors else used.discard)(entry.row)
+                (unreadable.add if entry.stored and not record else unreadable.discard)(entry.row)
 
-        write = audit.watch_recounts(collection)
-        counts, ready = walk(collection, tally), len(recorded - pending)
-        if counts and (counts.images, counts.pending) != (ready, len(pending)):
-            cause = (
-                f"It counts {counts.images} searchable and {counts.pending} pending images, "
-                f"but has {ready} and {len(pending)}."
-            )
-            collection.count(
-                write, images=ready - counts.images, pending=len(pending) - counts.pending
-            )
+        write = consistency.watch_recounts(collection)
+        if (state := walk(collection, tally)) is None or unreadable:
+            return used
+        errors = Counter(name for share in shares.values() for name in share)
+        errors.subtract({it: int(state[it]) for it in state if it.partition(":")[0] in TALLIED})
+        if wrong := {name: error for name, error in errors.items() if error}:
+            collection.count(write, **wrong)
+            cause = f"These counts disagree with the records: {', '.join(wrong)}."
             problem = Problem(cause=cause, collection=collection.name)
             self._found(problem, partial(collection.commit, write))
         return used
@@ -116,7 +116,9 @@ class _Check:
                 for entry, faults in zip(entries, found, strict=True):
                     if faults:
                         suspects[entry.row] = {fault.cause for fault in faults}
-                    self._report.images += entry.stored is not None
+                    self._report.images += bool(entry.stored) and (
+                        not (it := entry.record()) or it.shown
+                    )
                     meter.advance()
         if suspects:
             time.sleep(_SECOND_LOOK_SECONDS)
@@ -125,13 +127,13 @@ class _Check:
 
     def _look_again(self, collection: Collection, row: int, causes: set[str]) -> None:
         """Work goes from a job to the queue to the record. Read in that order, none is missed."""
-        jobs = {(job.uid, job.kind) for job in self._store.tasks.open_jobs()}
+        jobs = {job.kind for job in self._store.tasks.open_jobs(collection)}
         queued = collection.extraction.holds(collection.reference(row))
-        waits = queued or (collection.uid, "extract") in jobs
+        waits = queued or "extract" in jobs
         [entry] = read_entries(collection, [row])
         faults = [it for it in self._faults(collection, entry) if it.cause in causes]
-        if entry.stored and not read_entries(collection, [row])[0].stored:
-            return  # deleted while its objects were being read
+        if entry.stored != read_entries(collection, [row])[0].stored:
+            return  # changed while its objects were being read
         for fault in faults:
             if not (fault.passing and waits):
                 problem = Problem(cause=fault.cause, collection=collection.name)
@@ -144,16 +146,18 @@ class _Check:
             if entry.stored:
                 yield _Fault(f"The record in row {entry.row} cannot be read.")
             elif entry.vectors:
-                drop = partial(audit.drop_vectors, collection, entry, list(entry.vectors))
+                drop = partial(consistency.drop_vectors, collection, entry, list(entry.vectors))
                 yield _Fault(f"Row {entry.row} has vectors but no record.", drop)
             return
-        if collection.rows_of([record.id]) != [record.row]:
-            yield _Fault("Its id does not lead to it.", partial(audit.list_id, collection, record))
+        if not consistency.is_indexed(collection, record):
+            mend = partial(consistency.index_again, collection, record.row)
+            yield _Fault("Its id, key or path does not lead to it.", mend)
         if flaw := _flaw_of_original(collection, record):
             yield _Fault(flaw)
-        extract = None if flaw else partial(audit.requeue, collection, record)
-        if not record.ready:
+        extract = None if flaw else partial(consistency.requeue, collection, [record])
+        if record.pending:
             yield _Fault("It is pending, but in no queue.", extract, passing=True)
+        if record.stage != "ready":
             return
         if flaw := _flaw_of_thumbnail(collection, record):
             yield _Fault(flaw, extract, passing=True)
@@ -161,17 +165,16 @@ class _Check:
             if spec.identity not in entry.vectors:
                 yield _Fault(f"Its {spec.name} vector is missing.", extract, passing=True)
             elif not is_sound(entry.vectors[spec.identity], spec):
-                drop = partial(audit.drop_vectors, collection, entry, [spec.identity])
+                drop = partial(consistency.drop_vectors, collection, entry, [spec.identity])
                 yield _Fault(
                     f"Its {spec.name} vector is damaged.", extract and _both(drop, extract)
                 )
 
     def _check_the_rest(self, collection: Collection) -> None:
         name = collection.name
-        for image_id, row in audit.dangling_ids(collection):
-            cause = "Its record is gone. After a repair, the file can be added again."
-            problem = Problem(cause=cause, collection=name, image=image_id)
-            self._found(problem, partial(audit.forget_id, collection, image_id, row))
+        for listed, entry in consistency.false_entries(collection):
+            problem = Problem(cause=f"The index leads to row {entry.row} in vain.", collection=name)
+            self._found(problem, partial(consistency.drop_entry, collection, listed, entry))
         for vectors in (Vectors(collection, SPECS[it]) for it in collection.descriptors):
             if not _has_sound_centroids(vectors):
                 problem = Problem(
@@ -186,17 +189,15 @@ class _Check:
 
     def _check_objects(self) -> None:
         foreign: Counter[str] = Counter()
-        for stray in audit.stray_objects(self._store):
-            try:
-                name = self._store.collections.by_uid(stray.uid).name
-            except NotFound:
+        for stray in consistency.stray_objects(self._store):
+            if not (owners := self._store.collections.handles([stray.uid])):
                 foreign[stray.uid] += 1
                 continue
             cause = f"No image owns the object {stray.name}."
             if stray.kind == "originals":
-                cause += f" A repair moves it to {audit.lost_name(stray)}."
-            problem = Problem(cause=cause, collection=name)
-            self._found(problem, partial(audit.set_aside, self._store, stray))
+                cause += f" A repair moves it to {consistency.lost_name(stray)}."
+            problem = Problem(cause=cause, collection=owners[0].name)
+            self._found(problem, partial(consistency.set_aside, self._store, stray))
         for uid, count in foreign.items():  # never removed: they may be all that is left
             cause = (
                 f"{count} objects under {uid}/ belong to no collection here. "
@@ -210,13 +211,20 @@ def _both(first: Repair, second: Repair) -> Repair:
 
 
 def _flaw_of_original(collection: Collection, record: ImageRecord) -> str | None:
-    digest = hashlib.sha256()
-    try:
-        for chunk in collection.stream_original(record.row):
-            digest.update(chunk)
-    except NotFound:
-        return "Its original is missing."
-    return None if digest.hexdigest() == record.id else "Its original fails its checksum."
+    """A watched file that is changed, missing or offline is a matter for the next scan."""
+    watched = [file for file in record.present_files if not file.stored]
+    for file in (*record.stored_files, *watched):
+        digest = hashlib.sha256()
+        try:
+            for chunk in stream_file(collection, file):
+                digest.update(chunk)
+        except NotFound:
+            if file.stored:
+                return "Its original is missing."
+            continue
+        if digest.hexdigest() != file.sha256 and (file.stored or not has_left(collection, file)):
+            return "Its original fails its checksum."
+    return None
 
 
 def _flaw_of_thumbnail(collection: Collection, record: ImageRecord) -> str | None:

@@ -18,9 +18,9 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from lookalike.errors import BadInput, Conflict, NotFound
-from lookalike.storage.database import FORMAT as STORAGE_FORMAT
+from lookalike.storage.migration import FORMAT as STORAGE_FORMAT
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "lookalike-backup.json"
 
 _LOCK = "lookalike-backup.lock"

@@ -10,8 +10,11 @@ from lookalike.errors import BadInput
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
 from lookalike.maintenance.catalog import Catalog, Saved, open_catalog
 from lookalike.maintenance.folder import Folder
+from lookalike.records import FileRecord
 from lookalike.storage import Store
-from lookalike.storage.staging import Staged, Staging
+from lookalike.storage.collection import Collection
+from lookalike.storage.consistency import requeue
+from lookalike.storage.staging import Staging, written_objects
 from lookalike.storage.vectors import lacks_vectors
 
 
@@ -40,11 +43,11 @@ def restore(
                 "Nothing was changed."
             )
         store.open(offered)
-        with open_catalog(folder.file(manifest.catalog)) as catalog:
+        with open_catalog(folder.file(manifest.catalog), manifest.storage_format) as catalog:
             staging = Staging(store, manifest.catalog, catalog.collections())
-            meter, problems = Meter(manifest.images, progress), []
-            for staged in staging.collections:
-                problems += _fill(staging, staged, folder, catalog, meter)
+            meter, problems = Meter(catalog.count(), progress), []
+            for collection in staging.collections:
+                problems += _fill(staging, collection, folder, catalog, meter)
             if problems and not skip_damaged:
                 raise BadInput(
                     f"{len(problems)} of the backup's originals cannot be used, so nothing was "
@@ -53,47 +56,52 @@ def restore(
                     "those images without their originals."
                 )
             staging.publish(manifest.origin, catalog.keys())
-    for staged in staging.collections:
-        if lacks_vectors(staged.collection, offered):  # made before a descriptor was upgraded
-            store.submit_once(staged.collection, "extract")
+    for collection in staging.collections:
+        if lacks_vectors(collection, offered):  # made before a descriptor was upgraded
+            store.submit_once(collection, "extract")
     return RestoreReport(
         created=manifest.created,
         collections=len(staging.collections),
         images=manifest.images,
-        pending=sum(len(staged.pending) for staged in staging.collections),
+        pending=sum(collection.counts().pending for collection in staging.collections),
         problems=problems,
     )
 
 
 def _fill(
-    staging: Staging, staged: Staged, folder: Folder, catalog: Catalog, meter: Meter
+    staging: Staging, collection: Collection, folder: Folder, catalog: Catalog, meter: Meter
 ) -> list[Problem]:
-    collection, written, problems = staged.collection, staged.objects(), []
-    name = collection.name
+    written, name, problems = written_objects(collection), collection.name, []
 
-    def put_pictures(saved: Saved) -> tuple[bool, bool]:
-        """Whether the store then has the original, and the thumbnail."""
-        record = saved.record
-        original, thumbnail = (record.row in written[it] for it in ("originals", "thumbnails"))
-        if not original and (original := folder.is_sound(record.id)):
-            with folder.file(record.id).open("rb") as content:
-                collection.put_original(record.row, content, record.size)
+    def put_original(file: FileRecord) -> bool:
+        if not file.stored or file.stored in written["originals"]:
+            return True
+        if is_sound := folder.is_sound(file.sha256):
+            with folder.file(file.sha256).open("rb") as content:
+                collection.put_original(file.stored, content, file.size)
+        return is_sound
+
+    def put_pictures(saved: Saved) -> tuple[list[FileRecord], bool]:
+        """The files whose originals the store then lacks, and whether it has the thumbnail."""
+        thumbnail = saved.record.row in written["thumbnails"]
         if not thumbnail and saved.thumbnail and (thumbnail := folder.is_sound(saved.thumbnail)):
-            collection.put_thumbnail(record.row, folder.file(saved.thumbnail).read_bytes())
-        return original, thumbnail
+            collection.put_thumbnail(saved.record.row, folder.file(saved.thumbnail).read_bytes())
+        return [file for file in saved.record.stored_files if not put_original(file)], thumbnail
 
-    for fields in batched(catalog.fields(name), 500):
-        staging.put_fields(staged, fields)
     with ThreadPoolExecutor(THREADS) as pool:
         for page in catalog.pages(name):
-            records = [saved.record for saved in page]
-            staging.put_images(staged, [(it, catalog.vectors(name, it.row)) for it in records])
-            outcomes = pool.map(put_pictures, page)
-            for record, (original, thumbnail) in zip(records, outcomes, strict=True):
-                if not original:
-                    cause = f"{folder.file(record.id)} is missing or damaged."
+            records, unfinished = [saved.record for saved in page], []
+            staging.put_images(collection, [(it, catalog.vectors(name, it.row)) for it in records])
+            for record, (lost, thumbnail) in zip(
+                records, pool.map(put_pictures, page), strict=True
+            ):
+                for file in lost:
+                    cause = f"{folder.file(file.sha256)} is missing or damaged."
                     problems.append(Problem.of(name, record, cause))
-                elif record.ready and not thumbnail:
-                    staged.redo.add(record.row)
+                if not lost and record.stage != "accepted" and (record.unread or not thumbnail):
+                    unfinished.append(record)
                 meter.advance()
+            requeue(collection, unfinished)
+    for fields in batched(catalog.fields(name), 500):
+        staging.put_fields(collection, fields)
     return problems

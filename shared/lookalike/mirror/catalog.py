@@ -47,11 +47,17 @@ def union(postings: Iterable[Posting]) -> BitMap:
     return BitMap.union(BitMap(), *(posting.rows for posting in postings))
 
 
+def _pairs(record: ImageRecord) -> Iterator[tuple[str, Value]]:
+    for file in record.present_files:
+        for name, held in file.attributes.items():
+            yield from ((name, value) for value in (held if isinstance(held, list) else [held]))
+
+
 def _terms(record: ImageRecord) -> Iterator[Term]:
-    yield from (("taught", tag, "") for tag in record.tags)
+    yield from (("taught", tag, "") for tag in record.taught)
     yield from (("bulk", tag, step) for tag, step in record.bulk)
     yield from (("rejected", tag, "") for tag in record.rejected)
-    for name, value in record.attributes:
+    for name, value in _pairs(record):
         yield "attribute", tag_key(name), value_text(value)
         if isinstance(value, str) and _PADDED_DECIMAL.fullmatch(value):
             yield "number", tag_key(name), value_text(float(value))
@@ -84,6 +90,7 @@ class Catalog:
 
     def __init__(self) -> None:
         self.ready = BitMap()
+        self.browsable = BitMap()
         self.tagged = BitMap()
         self.examples = RowSet()  # ready, with a tag that a person gave or rejected
         self.context: frozenset[str] = frozenset()
@@ -103,16 +110,18 @@ class Catalog:
         # New postings are made before old ones go, so that an edit keeps the vocabulary as it is.
         terms = dict.fromkeys(_terms(record))
         postings = tuple(self._postings.get(term) or self._open(term) for term in terms)
-        if self._by_row[row] or row in self.ready:
+        if self._by_row[row] or row in self.browsable:
             self.remove(row, keep=postings)
         self._by_row[row] = postings
         for posting in postings:
             posting.rows.add(row)
-        if record.tags or record.bulk:
+        if record.tags:
             self.tagged.add(row)
+        if record.browsable:
+            self.browsable.add(row)
         if record.ready:
             self.ready.add(row)
-            if record.tags or record.rejected:
+            if record.taught or record.rejected:
                 self.examples.add(row)
                 taught = self.keys_of(row, "taught")
                 self._count(taught, 1)
@@ -129,7 +138,7 @@ class Catalog:
             if not posting.rows and posting not in keep:
                 self._close(posting)
         self._by_row[row] = ()
-        for rows in (self.ready, self.tagged, self.examples, self.looked_at):
+        for rows in (self.ready, self.browsable, self.tagged, self.examples, self.looked_at):
             rows.discard(row)
 
     def set_context(self, context: frozenset[str]) -> None:

@@ -34,12 +34,15 @@ Region = Annotated[
 ]
 
 Value = str | bool | int | float
+Attribute = Value | list[Value]
 AttributeName = Annotated[str, _text(limits.MAX_TAG_LENGTH)]
 AttributeValue = (
     Annotated[str, StringConstraints(max_length=limits.MAX_ATTRIBUTE_LENGTH)] | bool | int | float
 )
+AttributeValues = Annotated[list[AttributeValue], Field(max_length=limits.MAX_PAGE_SIZE)]
 Attributes = Annotated[
-    dict[AttributeName, AttributeValue], Field(max_length=limits.MAX_ATTRIBUTES_PER_IMAGE)
+    dict[AttributeName, AttributeValue | AttributeValues],
+    Field(max_length=limits.MAX_ATTRIBUTES_PER_IMAGE),
 ]
 
 
@@ -78,6 +81,11 @@ class Problem(Answer):
 
 class Changed(Answer):
     images: int = Field(description="How many images changed")
+    step: str | None = Field(
+        default=None,
+        description="By which the change can be undone",
+        exclude_if=lambda step: step is None,
+    )
 
 
 def explain(error: ValidationError) -> str:

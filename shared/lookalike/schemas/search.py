@@ -1,4 +1,4 @@
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -7,6 +7,7 @@ from lookalike.schemas.base import (
     Answer,
     AttributeName,
     AttributeValue,
+    AttributeValues,
     Body,
     ImageIds,
     Region,
@@ -14,8 +15,6 @@ from lookalike.schemas.base import (
     Words,
 )
 from lookalike.schemas.images import Annotation, Image
-
-AnyOf = Annotated[list[AttributeValue], Field(max_length=limits.MAX_PAGE_SIZE)]
 
 
 class Annotate(Body):
@@ -34,7 +33,7 @@ class Query(Body):
     strategy: Literal["auto", "exact", "nearest-cluster"] = "auto"
     tags: Tags = Field(default_factory=list, description="Results have all of these")
     without_tags: Tags = Field(default_factory=list, description="Results have none of these")
-    where: dict[AttributeName, AttributeValue | AnyOf] = Field(
+    where: dict[AttributeName, AttributeValue | AttributeValues] = Field(
         default_factory=dict,
         max_length=limits.MAX_ATTRIBUTES_PER_IMAGE,
         description="For each attribute a value, or a list of values of which one must match",

@@ -1,6 +1,4 @@
 import math
-import secrets
-import time
 
 from pydantic import Field
 
@@ -71,11 +69,6 @@ class ReviewSize(Parameters):
 def least_percent(min_confidence: float) -> int:
     """Suggestions are stored in whole percent."""
     return math.ceil(round(100 * min_confidence, 6))
-
-
-def new_step() -> str:
-    """A bulk step's id begins with its time, so that nothing else need be stored about it."""
-    return f"{int(time.time())}-{secrets.token_hex(4)}"
 
 
 def bulk_step(step: str, images: int) -> BulkStep:

@@ -1,8 +1,10 @@
 from typing import Literal
 
+from pydantic import Field
+
 from lookalike.schemas.base import Answer, Parameters
 
-TaskKind = Literal["upload", "recluster", "vocabulary", "suggest", "duplicates", "extract"]
+TaskKind = Literal["upload", "recluster", "vocabulary", "suggest", "duplicates", "extract", "scan"]
 TaskState = Literal["queued", "running", "done", "failed"]
 
 
@@ -15,6 +17,11 @@ class Item(Answer):
     id: str | None
     outcome: Literal["pending", "added", "duplicate", "failed"]
     error: str | None = None
+    notes: list[str] = Field(
+        default_factory=list,
+        description="What was wrong with its sidecars or keywords",
+        exclude_if=lambda notes: not notes,
+    )
 
 
 class TaskSummary(Answer):
@@ -25,6 +32,7 @@ class TaskSummary(Answer):
     state: TaskState
     total: int
     finished: int
+    failed: int = Field(0, description="Of the finished files")
     error: str | None = None
 
     @property

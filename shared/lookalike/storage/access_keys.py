@@ -7,8 +7,9 @@ import time
 from lookalike.errors import NotFound
 from lookalike.schemas.service import IssuedKey, Key, NewKey
 from lookalike.storage.database import Database, Transaction
+from lookalike.storage.keys import stack_key
 
-_KEY = "keys"
+_KEY = stack_key("keys")
 
 
 def digest(key: str) -> str:
@@ -45,7 +46,9 @@ class AccessKeys:
                 return
         raise NotFound(f"There is no key with the id {key_id[:80]!r}.")
 
-    def revoke_for(self, collection: str) -> None:
-        """Or they would open a later collection of the same name."""
-        if digests := [it for it, key in self.all().items() if key.collection == collection]:
-            self._database.call("HDEL", _KEY, *digests)
+    def withdraw(self, transaction: Transaction, collection: str) -> dict[str, Key]:
+        """Take out those limited to a collection, which would open a later one of its name."""
+        keys = {it: key for it, key in self.all().items() if key.collection == collection}
+        for key_digest in keys:
+            transaction.do("HDEL", _KEY, key_digest)
+        return keys

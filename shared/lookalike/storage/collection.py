@@ -1,58 +1,46 @@
 """One collection's records, and the log through which others follow its changes."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import BinaryIO
-
-from pydantic import BaseModel
+from dataclasses import dataclass, fields
+from typing import BinaryIO, TypeVar
 
 from lookalike.batches import batched
 from lookalike.errors import NotFound
 from lookalike.records import ImageRecord
+from lookalike.storage import index
 from lookalike.storage.connection import Command
-from lookalike.storage.database import Database, Transaction
+from lookalike.storage.database import Database
+from lookalike.storage.garbage import Garbage
+from lookalike.storage.keys import collection_key, reference
 from lookalike.storage.objects import Objects, object_name
 from lookalike.storage.queues import WorkQueue
-from lookalike.storage.trash import Trash, reference
+from lookalike.storage.write import Write, stage_consequences
 
-COLLECTIONS = "collections"
-LOG_LENGTH = 20_000
 BATCH = 500
 
+T = TypeVar("T")
 Change = Callable[[ImageRecord], ImageRecord]
-
-
-class Listing(BaseModel):
-    """What the list of collections holds under a name."""
-
-    uid: str
-    descriptors: list[str]
 
 
 @dataclass(frozen=True)
 class Counts:
-    images: int
-    pending: int
+    images: int  # searchable
+    pending: int  # shown, and not searchable yet
+    unseen: int  # of those, the ones that are not browsable yet either
+    described: int  # images with vectors, hidden ones included
     rows: int  # the highest row handed out
     turnover: int  # images ever added or deleted, which tells when to refit
 
     @classmethod
     def of(cls, state: Mapping[str, bytes]) -> "Counts":
-        return cls(*(int(state.get(it, 0)) for it in ("images", "pending", "rows", "turnover")))
+        return cls(*(int(state.get(it.name, 0)) for it in fields(cls)))
 
 
 @dataclass(frozen=True)
 class Changes:
     position: int
     rows: list[int] | None  # None: the log no longer reaches back that far
-    state: Mapping[str, bytes]  # empty once the collection has been deleted
-
-
-@dataclass
-class Write(Transaction):
-    """A transaction on one collection, which logs the rows that it touches."""
-
-    rows: list[int] = field(default_factory=list)
+    state: Mapping[str, bytes]  # empty once the collection has been erased
 
 
 @dataclass(frozen=True)
@@ -65,31 +53,63 @@ class Collection:
     database: Database
     objects: Objects
     extraction: WorkQueue
-    trash: Trash
+
+    @property
+    def garbage(self) -> Garbage:
+        return Garbage(self.uid, self.database, self.objects)
 
     def key(self, part: str) -> str:
-        return f"c:{self.uid}:{part}"
+        return collection_key(self.uid, part)
 
-    def reference(self, row: int) -> str:
-        return reference(self.uid, row)
+    def reference(self, member: object) -> str:
+        return reference(self.uid, member)
 
     def gone(self) -> NotFound:
         return NotFound(f"The collection {self.name!r} has been deleted.")
 
-    def counts(self) -> Counts:
-        return Counts.of(self.database.hash(self.key("state")))
+    def state(self) -> dict[str, bytes]:
+        return self.database.hash(self.key("state"))
 
-    def rows_of(self, ids: Sequence[str]) -> list[int | None]:
-        rows = self.database.call("HMGET", self.key("rows"), *ids) if ids else []
-        return [None if row is None else int(row) for row in rows]
+    def counts(self) -> Counts:
+        return Counts.of(self.state())
 
     def records(self, rows: Iterable[int]) -> dict[int, ImageRecord]:
-        """In the order asked for, without those that are deleted."""
+        """Those that are shown, in the order asked for."""
+        return {record.row: record for record, _ in self._read(list(rows)) if record.shown}
+
+    def records_with_hidden(self, rows: Iterable[int]) -> dict[int, ImageRecord]:
         return {record.row: record for record, _ in self._read(list(rows))}
 
+    def scan(self, *, with_hidden: bool = False) -> Iterator[ImageRecord]:
+        """Every record, oldest first. Each that exists throughout comes exactly once."""
+        read = self.records_with_hidden if with_hidden else self.records
+        for rows in batched(range(1, self.counts().rows + 1), 4 * BATCH):
+            yield from read(rows).values()
+
+    def rows_under(self, terms: Sequence[str], most: int = -1) -> list[list[int]]:
+        """For each term of `index`, or beginning of one."""
+        reads: list[Command] = [
+            ("ZRANGEBYLEX", self.key("index"), *index.span(it), "LIMIT", 0, most) for it in terms
+        ]
+        found = self.database.pipeline(reads)
+        return [list(dict.fromkeys(map(index.row_of, entries))) for entries in found]
+
+    def hidden_rows(self) -> set[int]:
+        """Those with a file that is missing or in the trash."""
+        return {row for rows in self.rows_under([index.MISSING, index.DELETED]) for row in rows}
+
     def find(self, ids: Sequence[str]) -> dict[str, ImageRecord]:
-        records = self.records(filter(None, self.rows_of(ids)))
-        return {record.id: record for record in records.values()}
+        """Shown images, by what was asked for: an id, or the hash of a file."""
+        candidates = self.rows_under([index.of_hash(it) for it in ids])
+        records = self.records({row: None for rows in candidates for row in rows})
+        found = {}
+        for wanted, rows in zip(ids, candidates, strict=True):
+            for record in filter(None, map(records.get, rows)):
+                if record.id == wanted:
+                    found[wanted] = record
+                elif any(file.sha256 == wanted for file in record.files):
+                    found.setdefault(wanted, record)
+        return found
 
     def require(self, ids: Sequence[str]) -> list[ImageRecord]:
         found = self.find(ids)
@@ -98,22 +118,11 @@ class Collection:
                 raise NotFound(f"The collection {self.name!r} has no image {image_id[:80]}.")
         return [found[image_id] for image_id in ids]
 
-    def scan(self) -> Iterator[ImageRecord]:
-        """Every record, oldest first. Each that exists throughout comes exactly once."""
-        for rows in batched(range(1, self.counts().rows + 1), 4 * BATCH):
-            yield from self.records(rows).values()
-
-    def original(self, row: int) -> BinaryIO:
-        return self.objects.open(object_name(self.uid, "originals", row))
-
-    def stream_original(self, row: int) -> Iterator[bytes]:
-        return self.objects.stream(object_name(self.uid, "originals", row))
-
     def thumbnail(self, row: int) -> bytes:
         return self.objects.read(object_name(self.uid, "thumbnails", row))
 
-    def put_original(self, row: int, content: BinaryIO, size: int) -> None:
-        self.objects.put(object_name(self.uid, "originals", row), content, size)
+    def put_original(self, number: int, content: BinaryIO, size: int) -> None:
+        self.objects.put(object_name(self.uid, "originals", number), content, size)
 
     def put_thumbnail(self, row: int, content: bytes) -> None:
         self.objects.put_bytes(object_name(self.uid, "thumbnails", row), content)
@@ -132,44 +141,68 @@ class Collection:
             return Changes(last, None, state)
         return Changes(last, [int(row) for _, (_, rows) in entries for row in rows.split()], state)
 
-    def update(self, rows: Iterable[int], change: Change) -> list[ImageRecord]:
-        """Apply a change to each record, in atomic batches. Returns those that it altered."""
+    def transact(self, plan: Callable[[Write], T], *, frees_memory: bool = False) -> T:
+        """Run `plan`, which reads and stages, again and again until its write goes through."""
+        while True:
+            outcome = plan(write := Write(frees_memory=frees_memory))
+            if self.commit(write):
+                return outcome
+
+    def update(
+        self,
+        rows: Iterable[int],
+        change: Change,
+        also: Callable[[Write], None] = lambda write: None,
+        *,
+        frees_memory: bool = False,
+    ) -> list[ImageRecord]:
+        """Apply a change to each record, in atomic batches. Returns those that it altered.
+
+        `also` adds to the write of each batch, once its records are staged.
+        """
+
+        def plan(write: Write) -> list[ImageRecord]:
+            for record in self.watch(write, batch).values():
+                write.put(change(record))
+            also(write)
+            return [it for _, before, after in write.changes() if (it := after or before)]
+
         altered: list[ImageRecord] = []
-        for batch in batched(dict.fromkeys(rows), 2 * BATCH):
-            altered += self._update_batch(batch, change)
+        for batch in batched(dict.fromkeys(rows), 2 * BATCH):  # noqa: B007 - `plan` reads it
+            altered += self.transact(plan, frees_memory=frees_memory)
         return altered
 
-    def _update_batch(self, rows: list[int], change: Change) -> list[ImageRecord]:
-        while True:
-            write, altered = Write(), []
-            for record in self.watch(write, rows).values():
-                if (changed := change(record)).differs_from(record):
-                    self.put(write, changed)
-                    altered.append(changed)
-            if self.commit(write):
-                return altered
-
     def watch(self, write: Write, rows: Iterable[int]) -> dict[int, ImageRecord]:
-        """Read records, and let the write happen only if they are then still the same."""
-        records = {}
-        for record, stored in self._read(list(rows)):
+        """Records as the write has them, hidden or not. It fails if another changes them."""
+        rows = list(rows)
+        unread = [row for row in rows if row not in write.before and row not in write.after]
+        for record, stored in self._read(unread):
             write.expect_field(self.key("images"), record.row, stored)
-            records[record.row] = record
-        return records
+            write.before[record.row] = record
+        current = (write.after.get(row, write.before.get(row)) for row in rows)
+        return {record.row: record for record in current if record}
+
+    def watch_term(self, write: Write, term: str) -> list[ImageRecord]:
+        """The records under a term of `index`, oldest first. The write fails if others join."""
+        bounds = (self.key("index"), *index.span(term))
+        entries = self.database.call("ZRANGEBYLEX", *bounds)
+        write.expectations.append(("ZLEXCOUNT", *bounds, len(entries)))
+        records = self.watch(
+            write, sorted({*map(index.row_of, entries), *write.staged_under(term)})
+        )
+        return [
+            record
+            for record in records.values()
+            if any(it.startswith(term) for it in index.terms(record))
+        ]
 
     def watch_descriptors(self, write: Write) -> list[str]:
         """As they are now, which may be newer than this handle."""
-        stored = self.database.call("HGET", COLLECTIONS, self.name)
-        if stored is None or (listing := Listing.model_validate_json(stored)).uid != self.uid:
-            raise self.gone()
-        write.expect_field(COLLECTIONS, self.name, stored)
-        return listing.descriptors
+        return self._watch_words(write, "descriptors")
 
     def watch_identities(self, write: Write) -> list[str]:
         """The descriptor identities that anything is stored under."""
-        stored = self.database.call("HGET", self.key("state"), "identities")
-        write.expect_field(self.key("state"), "identities", stored)
-        return list((stored or b"").decode().split())
+        return self._watch_words(write, "identities")
 
     def use_identities(self, write: Write, identities: Iterable[str]) -> None:
         """List these identities, so that a deletion finds what is stored under them."""
@@ -177,21 +210,14 @@ class Collection:
         if new := [identity for identity in identities if identity not in known]:
             write.do("HSET", self.key("state"), "identities", " ".join([*known, *new]))
 
-    def put(self, write: Write, record: ImageRecord) -> None:
-        stored = record.model_dump_json(exclude_defaults=True)
-        write.do("HSET", self.key("images"), record.row, stored)
-        write.rows.append(record.row)
-
     def count(self, write: Write, **steps: int) -> None:
         for name, step in steps.items():
             write.do("HINCRBY", self.key("state"), name, step)
 
     def commit(self, write: Write) -> bool:
         """False if something that was watched has changed: read again and retry."""
-        write.expect_field(self.key("state"), "name", self.name)
-        for rows in batched(write.rows, 50):
-            entry = " ".join(map(str, rows))
-            write.do("XADD", self.key("log"), "MAXLEN", "~", LOG_LENGTH, "0-*", "rows", entry)
+        stage_consequences(self, write)
+        write.expectations.append(("HEXISTS", self.key("state"), "name", 1))
         if self.database.commit(write):
             return True
         if not self.database.call("EXISTS", self.key("state")):
@@ -199,8 +225,13 @@ class Collection:
         return False
 
     def write(self, *commands: Command) -> None:
-        """Run commands atomically, unless the collection has been deleted."""
+        """Run commands atomically, unless the collection has been erased."""
         self.commit(Write(commands=list(commands)))
+
+    def _watch_words(self, write: Write, name: str) -> list[str]:
+        stored = self.database.call("HGET", self.key("state"), name)
+        write.expect_field(self.key("state"), name, stored)
+        return list((stored or b"").decode().split())
 
     def _read(self, rows: list[int]) -> list[tuple[ImageRecord, bytes]]:
         found = self.database.call("HMGET", self.key("images"), *rows) if rows else []

@@ -4,19 +4,18 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
-from lookalike.errors import Conflict
 from lookalike.storage.connection import Argument, Command, Connection
+from lookalike.storage.keys import stack_key
 
-FORMAT = 1
-ORIGIN = "origin"
+ORIGIN = stack_key("origin")
 
 # WATCH would guard a whole hash, and so make every writer to a collection fight every other.
 _APPLY = """
 local at = 2
 for _ = 1, tonumber(ARGV[1]) do
-    local found = redis.call(ARGV[at], ARGV[at + 1], ARGV[at + 2]) or ''
-    if found ~= ARGV[at + 3] then return 0 end
-    at = at + 4
+    local last = at + tonumber(ARGV[at])
+    if tostring(redis.call(unpack(ARGV, at + 1, last - 1)) or '') ~= ARGV[last] then return 0 end
+    at = last + 1
 end
 while at <= #ARGV do
     local last = at + tonumber(ARGV[at])
@@ -41,9 +40,12 @@ return replies
 
 @dataclass
 class Transaction:
-    """Commands that all run if every expectation holds, and otherwise do not run at all."""
+    """Commands that all run if every expectation holds, and otherwise do not run at all.
 
-    expectations: list[Command] = field(default_factory=list)
+    Each command names one key, first, and all the keys are one collection's or the stack's.
+    """
+
+    expectations: list[Command] = field(default_factory=list)  # each a read, then its reply
     commands: list[Command] = field(default_factory=list)
     frees_memory: bool = False  # such as a deletion, which must work when Redis is full
 
@@ -64,29 +66,27 @@ class Database(Connection):
     def commit(self, transaction: Transaction) -> bool:
         if not transaction.commands:
             return True
-        arguments: list[Argument] = [len(transaction.expectations)]
-        for expectation in transaction.expectations:
-            arguments += expectation
         script = _COMMIT_WHEN_FULL if transaction.frees_memory else _COMMIT
-        return bool(self.call("EVAL", script, 0, *arguments, *_flat(transaction.commands)))
+        commands = [*transaction.expectations, *transaction.commands]
+        count = len(transaction.expectations)
+        return bool(self.call("EVAL", script, *_declared(commands), count, *_flat(commands)))
 
     def read_at_once(self, commands: list[Command]) -> list[Any]:
         """With no write in between. Unlike MULTI, this is served when memory is full."""
-        return list(self.call("EVAL", _READ, 0, *_flat(commands)))
+        return list(self.call("EVAL", _READ, *_declared(commands), *_flat(commands)))
 
     def check_writable(self) -> None:
         """Fails as a write would when memory or disk is full, and writes nothing."""
-        self.call("EVAL", _COMMIT, 0, 0)
+        self.call("EVAL", _COMMIT, 1, ORIGIN, 0)
 
-    def claim_format(self) -> None:
-        found = self.call("GET", "format")
-        if found is None:
-            self.call("SET", "format", FORMAT, "NX")
-        elif int(found) > FORMAT:
-            raise Conflict(
-                f"The stored data has format {int(found)}, and this release reads format {FORMAT}. "
-                "Nothing was changed. Upgrade Lookalike."
+    def keys(self, pattern: str, kind: str | None = None) -> list[str]:
+        found, cursor, of_kind = set(), None, ("TYPE", kind) if kind else ()
+        while cursor != b"0":
+            cursor, some = self.call(
+                "SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1_000, *of_kind
             )
+            found.update(some)
+        return sorted(key.decode() for key in found)
 
     def origin(self) -> str:
         """A random name for this stack's data, which a backup notes and a restore carries over."""
@@ -97,3 +97,10 @@ class Database(Connection):
 
 def _flat(commands: list[Command]) -> list[Argument]:
     return [argument for command in commands for argument in (len(command), *command)]
+
+
+def _declared(commands: list[Command]) -> list[Argument]:
+    """The keys of a script, after their count. A cluster needs them all in one slot."""
+    keys = {str(command[1]) for command in commands}
+    assert len({key.partition("}")[0] for key in keys}) == 1, f"in several slots: {keys}"
+    return [len(keys), *keys]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from tempfile import SpooledTemporaryFile
-from typing import BinaryIO, Literal, cast, get_args
+from typing import BinaryIO, Literal, cast
 from urllib.parse import urlsplit
 
 import urllib3
@@ -22,13 +22,9 @@ _CHUNK_BYTES = 256 * 1024
 _IN_MEMORY_BYTES = 16 * 1024 * 1024
 
 
-def object_name(uid: str, kind: Kind, row: int) -> str:
-    """Named by row, so that deleting an image cannot hit a later upload of the same bytes."""
-    return f"{uid}/{kind}/{row}"
-
-
-def object_names(uid: str, row: int) -> list[str]:
-    return [object_name(uid, kind, row) for kind in get_args(Kind)]
+def object_name(uid: str, kind: Kind, number: int) -> str:
+    """Numbered, so that deleting an image cannot hit a later upload of the same bytes."""
+    return f"{uid}/{kind}/{number}"
 
 
 def parse_name(name: str) -> tuple[str, Kind, int] | None:

@@ -1,6 +1,6 @@
 """Reading all of a collection, as it is stored, while it changes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +8,13 @@ from pydantic import ValidationError
 
 from lookalike.batches import batched
 from lookalike.records import ImageRecord
-from lookalike.storage.collection import BATCH, Collection, Counts, Write
+from lookalike.storage.collection import BATCH, Collection
 from lookalike.storage.connection import Command
 
 _ROUNDS = 100
 _KEPT_STATE = ("rows", "turnover", "refit", "asked")
+# Hashes that are read by row, and those about work under way. All others are a collection's fields.
+_NO_FIELDS = ("state", "images", "vectors", "tasks", "failures", "queue", "due")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Field(NamedTuple):
     value: bytes
 
 
+def read_records(collection: Collection, rows: Sequence[int]) -> list[Entry]:
+    """Without their vectors."""
+    found = collection.database.call("HMGET", collection.key("images"), *rows)
+    return [Entry(row, stored, {}) for row, stored in zip(rows, found, strict=True)]
+
+
 def read_entries(collection: Collection, rows: Sequence[int]) -> list[Entry]:
     identities: list[str] = []
     while True:
@@ -56,10 +64,12 @@ def read_entries(collection: Collection, rows: Sequence[int]) -> list[Entry]:
     ]
 
 
-def walk(collection: Collection, visit: Callable[[list[Entry]], None]) -> Counts | None:
+def walk(
+    collection: Collection, visit: Callable[[list[Entry]], None]
+) -> Mapping[str, bytes] | None:
     """Visit every row, then again those that changed meanwhile, until none has.
 
-    The last visit to each row then shows the collection at one instant, whose counts are returned.
+    The last visit to each row then shows the collection at one instant, whose state is returned.
     None means that writers outran the reading: each entry is whole, but they differ in age.
     """
     changes = collection.changes_since(None)
@@ -73,25 +83,29 @@ def walk(collection: Collection, visit: Callable[[list[Entry]], None]) -> Counts
         if changes.rows is None:
             return None
         if not changes.rows:
-            return Counts.of(earlier.state)
+            return earlier.state
         rows = dict.fromkeys(changes.rows)
     return None
 
 
 def read_fields(collection: Collection) -> Iterator[Field]:
-    """Counters, centroids, declared tags and the vectors of tag names."""
-    identities = collection.watch_identities(Write())
-    parts = [f"clusters:{identity}" for identity in identities]
-    reads: list[Command] = [("HGETALL", collection.key(part)) for part in parts]
+    """Counters, centroids, declared tags, folders, steps and whatever else its hashes hold."""
+    keys = collection.database.keys(collection.key("*"), "hash")
+    parts = [key.removeprefix(collection.key("")) for key in keys]
+    # The centroids must be those of the refit that the state names.
+    at_once = [part for part in parts if part.startswith("clusters:")]
+    reads: list[Command] = [("HGETALL", collection.key(part)) for part in at_once]
     state, *clusters = collection.database.read_at_once(
         [("HMGET", collection.key("state"), *_KEPT_STATE), *reads]
     )
-    if not collection.database.call("EXISTS", collection.key("state")):
-        raise collection.gone()
     for name, value in zip(_KEPT_STATE, state, strict=True):
         if value:
             yield Field("state", name.encode(), value)
-    for part, flat in zip(parts, clusters, strict=True):
+    for part, flat in zip(at_once, clusters, strict=True):
         yield from (Field(part, *pair) for pair in zip(flat[::2], flat[1::2], strict=True))
-    for part in ("declared", *(f"names:{identity}" for identity in identities)):
-        yield from (Field(part, *pair) for pair in collection.database.scan(collection.key(part)))
+    for part in parts:
+        if part not in at_once and part.partition(":")[0] not in _NO_FIELDS:
+            pairs = collection.database.scan(collection.key(part))
+            yield from (Field(part, *pair) for pair in pairs)
+    if not collection.database.call("EXISTS", collection.key("state")):
+        raise collection.gone()

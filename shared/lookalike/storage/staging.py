@@ -2,47 +2,36 @@
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from pyroaring import BitMap
 
 from lookalike.errors import Conflict
 from lookalike.records import ImageRecord
 from lookalike.schemas.service import Key
-from lookalike.storage import Store, vocabulary
-from lookalike.storage.collection import COLLECTIONS, Collection, Listing, Write
-from lookalike.storage.collections import DEFAULT, stage_destruction
-from lookalike.storage.database import ORIGIN
-from lookalike.storage.lifecycle import stage_vectors
+from lookalike.storage import Store
+from lookalike.storage.collection import Collection
+from lookalike.storage.collections import DEFAULT, erase_if_unused, is_used, stage_erasure
+from lookalike.storage.database import ORIGIN, Transaction
+from lookalike.storage.keys import COLLECTIONS, stack_key
 from lookalike.storage.objects import Kind, parse_name
-from lookalike.storage.queues import Priority
 from lookalike.storage.snapshot import Field
+from lookalike.storage.vectors import stage_vectors
+from lookalike.storage.write import Write
 
-_RESTORE = "restore"
-_STAGED = "restore:collections"
+_RESTORE = stack_key("restore")
+_STAGED = stack_key("restore:collections")
 
 
-@dataclass
-class Staged:
-    collection: Collection
-    ready: BitMap = field(default_factory=BitMap)
-    pending: BitMap = field(default_factory=BitMap)
-    redo: BitMap = field(default_factory=BitMap)  # ready, but to be extracted again
-
-    def objects(self) -> dict[Kind, BitMap]:
-        """The rows whose objects an earlier run has written."""
-        written: dict[Kind, BitMap] = {"originals": BitMap(), "thumbnails": BitMap()}
-        names = self.collection.objects.names(f"{self.collection.uid}/")
-        for _, kind, row in filter(None, map(parse_name, names)):
-            written[kind].add(row)
-        return written
+def written_objects(collection: Collection) -> dict[Kind, BitMap]:
+    """The numbers of the objects that an earlier run has written."""
+    written: dict[Kind, BitMap] = {"originals": BitMap(), "thumbnails": BitMap()}
+    names = collection.objects.names(f"{collection.uid}/")
+    for _, kind, number in filter(None, map(parse_name, names)):
+        written[kind].add(number)
+    return written
 
 
 def has_content(store: Store) -> bool:
-    def is_used(collection: Collection) -> bool:
-        counts = collection.counts()
-        return bool(counts.images or counts.pending or vocabulary.declared(collection))
-
     return any(it.name != DEFAULT or is_used(it) for it in store.collections.all())
 
 
@@ -53,12 +42,13 @@ def is_unfinished(store: Store) -> bool:
 def discard(store: Store) -> None:
     """Remove what an unfinished restore has written. If it is still running, it fails."""
     while True:
-        write = Write(frees_memory=True)
-        write.expect_field(_RESTORE, "run", store.database.call("HGET", _RESTORE, "run"))
+        transaction = Transaction(frees_memory=True)
+        transaction.expect_field(_RESTORE, "run", store.database.call("HGET", _RESTORE, "run"))
         for collection in store.collections.listed_in(_STAGED):
-            stage_destruction(collection, write)
-        write.do("UNLINK", _RESTORE, _STAGED)
-        if store.database.commit(write):
+            stage_erasure(transaction, collection.uid)
+        _stage_end(transaction)
+        if store.database.commit(transaction):
+            store.collections.unlink_doomed()
             return
 
 
@@ -67,81 +57,83 @@ class Staging:
         """Goes on from an unfinished restore of the same `source`, and discards any other."""
         self._store = store
         self._run = secrets.token_hex(8)
-        self._require_empty()
+        if has_content(store):
+            raise _not_empty()
         earlier, run = store.database.call("HMGET", _RESTORE, "source", "run")
-        write = Write()
+        transaction = Transaction()
         if earlier != source.encode():
             discard(store)
             run = None
             for name, its_descriptors in descriptors.items():
-                store.collections.stage(write, name, its_descriptors, _STAGED)
-        write.expect_field(_RESTORE, "run", run)
-        write.do("HSET", _RESTORE, "source", source, "run", self._run)
-        self._commit(write)
-        self.collections = [Staged(it) for it in store.collections.listed_in(_STAGED)]
+                store.collections.stage(transaction, name, its_descriptors, _STAGED)
+        transaction.expect_field(_RESTORE, "run", run)
+        transaction.do("HSET", _RESTORE, "source", source, "run", self._run)
+        self._commit(transaction)
+        self.collections = store.collections.listed_in(_STAGED)
 
     def put_images(
-        self, staged: Staged, images: Sequence[tuple[ImageRecord, Mapping[str, bytes]]]
+        self, collection: Collection, images: Sequence[tuple[ImageRecord, Mapping[str, bytes]]]
     ) -> None:
         """Records with their vectors. They go before their objects, which are then never stray."""
-        write, collection = self._write(), staged.collection
-        collection.use_identities(write, {name: None for _, vectors in images for name in vectors})
-        for record, vectors in images:
-            write.do("HSET", collection.key("rows"), record.id, record.row)
-            collection.put(write, record)
-            stage_vectors(collection, write, record.row, vectors)
-            (staged.ready if record.ready else staged.pending).add(record.row)
-        self._commit(write)
 
-    def put_fields(self, staged: Staged, fields: Iterable[Field]) -> None:
-        write, identities = self._write(), set()
-        for part, name, value in fields:
-            write.do("HSET", staged.collection.key(part), name, value)
-            identities.update(part.split(":", 1)[1:])
-        staged.collection.use_identities(write, identities)
-        self._commit(write)
+        def plan(write: Write) -> None:
+            collection.watch(write, [record.row for record, _ in images])
+            collection.use_identities(write, {name: None for _, it in images for name in it})
+            for record, vectors in images:
+                write.put(record)
+                stage_vectors(collection, write, record.row, vectors)
+
+        collection.transact(plan)
+
+    def put_fields(self, collection: Collection, fields: Iterable[Field]) -> None:
+        """After the images, as some are counters that adding those would move."""
+
+        def plan(write: Write) -> None:
+            identities = set()
+            for part, name, value in fields:
+                write.do("HSET", collection.key(part), name, value)
+                if part.startswith(("clusters:", "names:")):
+                    identities.add(part.partition(":")[2])
+            collection.use_identities(write, identities)
+            collection.count(write, vocabulary=1)
+
+        collection.transact(plan)
 
     def publish(self, origin: str, keys: Mapping[str, Key]) -> None:
-        write, default = self._write(), self._store.collections.get(DEFAULT)
-        default.watch_descriptors(write)
-        for name in ("images", "pending", "vocabulary"):
-            state = default.key("state")
-            write.expect_field(state, name, self._store.database.call("HGET", state, name))
-        self._require_empty()
-        for staged in self.collections:
-            if staged.collection.name == DEFAULT:
-                stage_destruction(default, write)
-            else:
-                write.expect_field(COLLECTIONS, staged.collection.name, None)
-            _stage_listing(staged, write)
-        for key_digest, key in keys.items():
-            self._store.keys.stage(write, key_digest, key)
-        write.do("SET", ORIGIN, origin)
-        write.do("UNLINK", _RESTORE, _STAGED)
-        self._commit(write)
-
-    def _require_empty(self) -> None:
+        transaction, default = Transaction(), self._store.collections.get(DEFAULT)
+        transaction.expect_field(_RESTORE, "run", self._run)
         if has_content(self._store):
-            raise Conflict(
-                "This stack has images, declared tags or collections, and they were left as they "
-                "are. Restore into an empty stack."
-            )
+            raise _not_empty()
+        for collection in self.collections:
+            if collection.name != DEFAULT:
+                transaction.expect_field(COLLECTIONS, collection.name, None)
+            elif erase_if_unused(default):
+                transaction.expect_field(COLLECTIONS, DEFAULT, default.uid)
+                stage_erasure(transaction, default.uid)
+            else:
+                raise _not_empty()
+            transaction.do("HSET", COLLECTIONS, collection.name, collection.uid)
+        for key_digest, key in keys.items():
+            self._store.keys.stage(transaction, key_digest, key)
+        transaction.do("SET", ORIGIN, origin)
+        _stage_end(transaction)
+        try:
+            self._commit(transaction)
+        finally:
+            self._store.collections.create_default(default.descriptors)
 
-    def _write(self) -> Write:
-        write = Write()
-        write.expect_field(_RESTORE, "run", self._run)
-        return write
-
-    def _commit(self, write: Write) -> None:
-        if not self._store.database.commit(write):
+    def _commit(self, transaction: Transaction) -> None:
+        if not self._store.database.commit(transaction):
             raise Conflict("Another restore, or another writer, has taken this stack over.")
 
 
-def _stage_listing(staged: Staged, write: Write) -> None:
-    collection = staged.collection
-    listing = Listing(uid=collection.uid, descriptors=collection.descriptors)
-    write.do("HSET", COLLECTIONS, collection.name, listing.model_dump_json())
-    collection.count(write, images=len(staged.ready), pending=len(staged.pending), vocabulary=1)
-    for row in staged.pending | staged.redo:
-        priority = Priority.BACKGROUND if row in staged.redo else Priority.USUAL
-        collection.extraction.add(write, collection.reference(row), priority)
+def _stage_end(transaction: Transaction) -> None:
+    for key in (_RESTORE, _STAGED):
+        transaction.do("UNLINK", key)
+
+
+def _not_empty() -> Conflict:
+    return Conflict(
+        "This stack has images, declared tags or collections, and they were left as they are. "
+        "Restore into an empty stack."
+    )

@@ -2,17 +2,21 @@
 
 import secrets
 import time
+from collections.abc import Container
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
 from lookalike.batches import batched
 from lookalike.errors import NotFound
-from lookalike.schemas.tasks import Item, Task, TaskKind, TaskState
-from lookalike.storage.collection import Collection, Write
+from lookalike.schemas.tasks import TaskKind, TaskState
+from lookalike.storage.collection import Collection
+from lookalike.storage.collections import TRASHED
+from lookalike.storage.connection import Argument
 from lookalike.storage.database import Database, Transaction
-from lookalike.storage.queues import WorkQueue
-from lookalike.storage.trash import dereference
+from lookalike.storage.keys import COLLECTIONS, collection_key, reference
+from lookalike.storage.queues import Priority, WorkQueue
+from lookalike.storage.write import Write
 
 KEEP_SECONDS = 7 * 24 * 3_600
 _LISTED = 1_000
@@ -24,6 +28,7 @@ class TaskItem(BaseModel):
     row: int = 0  # 0: refused on arrival
     duplicate: bool = False
     error: str | None = None
+    notes: list[str] = Field(default_factory=list)
 
 
 class TaskRecord(BaseModel):
@@ -50,25 +55,54 @@ class TaskRecord(BaseModel):
             options=options,
         )
 
+    @property
+    def queued_as(self) -> str:
+        return reference(self.uid, self.id)
 
-def _save(transaction: Transaction, task: TaskRecord) -> None:
+
+def stage_expiring(
+    transaction: Transaction, key: str, name: Argument, value: Argument, seconds: int = KEEP_SECONDS
+) -> None:
+    transaction.do("HSET", key, name, value)
+    transaction.do("HEXPIRE", key, seconds, "FIELDS", 1, name)
+
+
+def stage_update(transaction: Transaction, task: TaskRecord) -> None:
     stored = task.model_dump_json(exclude_defaults=True)
-    transaction.do("SET", f"task:{task.id}", stored, "EX", KEEP_SECONDS)
+    stage_expiring(transaction, collection_key(task.uid, "tasks"), task.id, stored)
 
 
 def stage_task(collection: Collection, write: Write, task: TaskRecord) -> None:
-    _save(write, task)
-    write.do("LPUSH", collection.key("tasks"), task.id)
-    write.do("LTRIM", collection.key("tasks"), 0, _LISTED - 1)
-    write.do("EXPIRE", collection.key("tasks"), KEEP_SECONDS)
+    stage_update(write, task)
+    write.do("LPUSH", collection.key("recent"), task.id)
+    write.do("LTRIM", collection.key("recent"), 0, _LISTED - 1)
+    write.do("EXPIRE", collection.key("recent"), KEEP_SECONDS)
 
 
 def note_failure(collection: Collection, write: Write, row: int, cause: str) -> None:
-    write.do("SET", _failure_key(collection, row), cause, "EX", KEEP_SECONDS)
+    stage_expiring(write, collection.key("failures"), row, cause)
 
 
-def _failure_key(collection: Collection, row: int) -> str:
-    return f"failure:{collection.reference(row)}"
+def failures_of(collection: Collection, rows: list[int]) -> dict[int, str]:
+    causes = collection.database.call("HMGET", collection.key("failures"), *rows) if rows else []
+    return {row: cause.decode() for row, cause in zip(rows, causes, strict=True) if cause}
+
+
+def forget_names(collection: Collection, names: Container[str]) -> None:
+    """Take the names of erased files out of their uploads, and tags out of ended jobs."""
+    for _, stored in collection.database.scan(collection.key("tasks")):
+        before, task = (
+            TaskRecord.model_validate_json(stored),
+            TaskRecord.model_validate_json(stored),
+        )
+        for item in task.items:
+            if item.name in names:
+                item.name, item.notes = "(erased)", []
+        if task.state in ("done", "failed"):
+            task.options = {}
+        if task != before:
+            stage_update(write := Write(frees_memory=True), task)
+            collection.commit(write)
 
 
 class Tasks:
@@ -80,84 +114,73 @@ class Tasks:
         """Queue a job for the clusterer."""
         task, write = TaskRecord.new(kind, collection, **options), Write()
         stage_task(collection, write, task)
-        self._jobs.add(write, task.id)
+        self._jobs.add(write, task.queued_as)
         collection.commit(write)
         return task
 
     def save(self, job: TaskRecord) -> None:
         """Record a job's progress or its end. Once any worker has ended it, it stays so."""
-        while attempts := self._jobs.attempts(job.id):  # ending a job clears its count
+        while attempts := self._jobs.attempts(job.queued_as):  # ending a job clears its count
             transaction = Transaction()
-            self._jobs.expect_attempts(transaction, job.id, attempts)
-            _save(transaction, job)
+            self._jobs.expect_attempts(transaction, job.queued_as, attempts)
+            stage_update(transaction, job)
             if job.state in ("done", "failed"):
-                self._jobs.finish(transaction, job.id)
+                self._jobs.finish(transaction, job.queued_as)
             if self._database.commit(transaction):
                 return
 
     def get(self, task_id: str) -> TaskRecord:
-        if found := self.find([task_id] if task_id.isascii() and task_id.isalnum() else []):
-            return found[0]
+        """From whichever collection has it, be that in the trash."""
+        listed, trashed = self._database.pipeline([("HVALS", COLLECTIONS), ("HKEYS", TRASHED)])
+        keys = (collection_key(uid.decode(), "tasks") for uid in listed + trashed)
+        for stored in filter(None, self._database.pipeline([("HGET", it, task_id) for it in keys])):
+            return TaskRecord.model_validate_json(stored)
         raise NotFound(f"There is no task {task_id[:80]!r}. Tasks are kept for seven days.")
 
-    def find(self, ids: list[str]) -> list[TaskRecord]:
-        found = self._database.call("MGET", *(f"task:{it}" for it in ids)) if ids else []
+    def find(self, uid: str, ids: list[str]) -> list[TaskRecord]:
+        found = self._database.call("HMGET", collection_key(uid, "tasks"), *ids) if ids else []
         return [TaskRecord.model_validate_json(stored) for stored in found if stored]
 
     def recent(self, collection: Collection, count: int = _LISTED) -> list[TaskRecord]:
         """Newest first."""
-        return self.find(self._listed(collection, count))
+        return self.find(collection.uid, self._listed(collection, count))
 
     def active(self, collection: Collection) -> list[TaskRecord]:
         """Newest first. Reads back only as far as the upload of the oldest pending image."""
-        found = [job for job in self.open_jobs() if job.uid == collection.uid]
-        members = collection.extraction.members() if collection.counts().pending else set()
-        queued = {row for uid, row in map(dereference, members) if uid == collection.uid}
+        found = [*self.open_jobs(collection), *self.open_scans(collection)]
+        members = collection.extraction.members(collection.uid, ahead_of=Priority.WATCHED)
+        pending = collection.records(int(member) for member in members if member.isdigit())
+        queued = {row for row, record in pending.items() if record.task}
         for ids in batched(self._listed(collection, _LISTED), 20):
             if not queued:
                 break
-            for task in self.find(ids):
+            for task in self.find(collection.uid, ids):
                 if any(item.row in queued for item in task.items):
                     found.append(task)
                     queued -= {item.row for item in task.items if not item.duplicate}
         return sorted(found, key=lambda task: -task.created)
 
-    def open_jobs(self) -> list[TaskRecord]:
-        return self.find(list(self._jobs.members()))
+    def open_jobs(self, collection: Collection) -> list[TaskRecord]:
+        return self.find(collection.uid, list(self._jobs.members(collection.uid)))
+
+    def request_scan(self, collection: Collection, write: Write) -> TaskRecord:
+        """Scans are no jobs: they must not wait for one, and they end with the extractors' work."""
+        stage_task(collection, write, task := TaskRecord.new("scan", collection))
+        write.do("SADD", collection.key("scans"), task.id)
+        return task
+
+    def open_scans(self, collection: Collection) -> list[TaskRecord]:
+        ids = self._database.call("SMEMBERS", collection.key("scans"))
+        return self.find(collection.uid, [task_id.decode() for task_id in ids])
+
+    def save_scan(self, collection: Collection, scan: TaskRecord) -> None:
+        write = Write()
+        write.expectations.append(("SISMEMBER", collection.key("scans"), scan.id, 1))
+        stage_update(write, scan)
+        if scan.state in ("done", "failed"):
+            write.do("SREM", collection.key("scans"), scan.id)
+        collection.commit(write)
 
     def _listed(self, collection: Collection, count: int) -> list[str]:
-        ids = self._database.call("LRANGE", collection.key("tasks"), 0, count - 1)
+        ids = self._database.call("LRANGE", collection.key("recent"), 0, count - 1)
         return [task_id.decode() for task_id in ids]
-
-
-def progress(task: TaskRecord, collection: Collection | None) -> Task:
-    """The task as callers see it. `collection` is None if it has been deleted."""
-    fields = task.model_dump(exclude={"uid", "options", "items"})
-    if task.kind != "upload":
-        return Task(**fields, items=[])
-    if collection is None:
-        cause = "The collection has been deleted."
-        items = [Item(name=it.name, id=it.id, outcome="failed", error=cause) for it in task.items]
-        fields |= {"state": "failed", "error": cause, "total": len(items), "finished": len(items)}
-        return Task(**fields, items=items)
-
-    rows = [item.row for item in task.items]
-    # Records are read first: a failure removes the record and notes the cause in one step.
-    pending = {row for row, record in collection.records(rows).items() if not record.ready}
-    causes = collection.database.call("MGET", *(_failure_key(collection, row) for row in rows))
-    items = [
-        _outcome(item, item.row in pending, cause and cause.decode())
-        for item, cause in zip(task.items, causes, strict=True)
-    ]
-    finished = sum(item.outcome != "pending" for item in items)
-    begun = finished or collection.extraction.any_leased(list(map(collection.reference, pending)))
-    state = "done" if finished == len(items) else "running" if begun else "queued"
-    return Task(**fields | {"state": state, "total": len(items), "finished": finished}, items=items)
-
-
-def _outcome(item: TaskItem, pending: bool, cause: str | None) -> Item:
-    if error := item.error or cause:
-        return Item(name=item.name, id=item.id, outcome="failed", error=error)
-    if pending:
-        return Item(name=item.name, id=item.id, outcome="pending")
-    return Item(name=item.name, id=item.id, outcome="duplicate" if item.duplicate else "added")

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Rows
 from lookalike.descriptors import SPECS, Spec
-from lookalike.storage.collection import Collection, Write
+from lookalike.storage.collection import Collection
 from lookalike.storage.collections import keys_of_identity
 from lookalike.storage.connection import Command
+from lookalike.storage.write import Write, stage_log
 
 Halves = NDArray[np.float16]
 
@@ -130,9 +131,22 @@ class Vectors:
         return np.frombuffer(b"".join(stored), "<f2").reshape(-1, self.spec.width)
 
 
+def stage_vectors(collection: Collection, write: Write, row: int, by: Mapping[str, bytes]) -> None:
+    """The write must also `use_identities`."""
+    for identity, vector in by.items():
+        write.do("HSET", collection.key(f"vectors:{identity}"), row, vector)
+
+
+def stored_vectors(collection: Collection, row: int, identities: Sequence[str]) -> dict[str, bytes]:
+    """Those that the row has, by identity."""
+    reads: list[Command] = [("HGET", collection.key(f"vectors:{it}"), row) for it in identities]
+    found = zip(identities, collection.database.pipeline(reads), strict=True)
+    return {identity: vector for identity, vector in found if vector}
+
+
 def lacks_vectors(collection: Collection, offered: Sequence[str]) -> bool:
     """As when a descriptor has been added, or an upgrade has given it a new identity."""
-    images = collection.counts().images
+    images = collection.counts().described
     specs = (SPECS[name] for name in collection.descriptors if name in offered)
     return any(Vectors(collection, spec).count() < images for spec in specs)
 
@@ -157,7 +171,7 @@ class Refit:
 
     @classmethod
     def last(cls, collection: Collection) -> "Refit":
-        return cls.of(collection.database.hash(collection.key("state")))
+        return cls.of(collection.state())
 
 
 def publish(
@@ -173,7 +187,7 @@ def publish(
     A refit that was `asked` for before the one in place changes nothing.
     """
     while True:
-        write, state = Write(), collection.database.hash(collection.key("state"))
+        write, state = Write(), collection.state()
         last = Refit.of(state)
         if asked < last.asked:
             return last.version
@@ -185,6 +199,7 @@ def publish(
             write.do("HSET", key, "version", version, "centroids", matrix.astype("<f4").tobytes())
         refit = f"{version} {int(time.time())} {k or 0} {images} {turnover}"
         write.do("HSET", collection.key("state"), "refit", refit, "asked", asked)
+        stage_log(collection, write, [])
         if collection.commit(write):
             return version
 
@@ -195,7 +210,8 @@ def keep_only(collection: Collection, identities: set[str]) -> None:
         write = Write()
         known = collection.watch_identities(write)
         for identity in set(known) - identities:
-            write.do("UNLINK", *keys_of_identity(collection, identity))
+            for key in keys_of_identity(collection, identity):
+                write.do("UNLINK", key)
             kept = " ".join(name for name in known if name in identities)
             write.do("HSET", collection.key("state"), "identities", kept)
             collection.count(write, generation=1)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from lookalike.storage.collection import Collection
 from lookalike.storage.connection import Command
+from lookalike.storage.write import Write, stage_log
 from lookalike.tags import distinct, tag_key
 
 
@@ -19,4 +20,12 @@ def redeclare(
     key = collection.key("declared")
     commands: list[Command] = [("HDEL", key, tag_key(tag)) for tag in remove]
     commands += [("HSET", key, tag_key(tag), tag) for tag in distinct(add)]
-    collection.write(*commands, ("HINCRBY", collection.key("state"), "vocabulary", 1))
+    write = Write(commands=commands)
+    stage_change(collection, write)
+    collection.commit(write)
+
+
+def stage_change(collection: Collection, write: Write) -> None:
+    """Have searchers and pages read the vocabulary again."""
+    collection.count(write, vocabulary=1)
+    stage_log(collection, write, [])

@@ -14,6 +14,7 @@ from lookalike.schemas.service import Role, Worker
 from lookalike.settings import Settings
 from lookalike.storage import Store
 from lookalike.storage.broker import QUEUES
+from lookalike.storage.migration import migrate
 from lookalike.storage.requirements import check_servers
 from lookalike.workers.deafness import Deafness
 from lookalike.workers.patience import every, patiently
@@ -41,11 +42,15 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
             store.broker.retire(me)
         os._exit(0)
 
+    def open_store() -> None:
+        migrate(store, lambda done: log.info("upgrading the stored data", extra={"done": done}))
+        store.open(settings.descriptors)
+
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
     try:
         patiently(lambda: check_servers(settings, store))
-        patiently(lambda: store.open(settings.descriptors))
+        patiently(open_store)
         handle = start(settings, store)
     except LookalikeError as error:
         raise SystemExit(str(error)) from error

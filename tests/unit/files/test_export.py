@@ -11,9 +11,10 @@ import pytest
 from pydantic import BaseModel
 
 from lookalike import limits
+from lookalike.files import xmp
 from lookalike.files.export import write_csv, write_jsonl, write_sidecars
 from lookalike.files.labels import read_labels
-from lookalike.files.sidecars import SidecarIndex, read_sidecar
+from lookalike.files.sidecars import SidecarIndex
 from lookalike.tags import distinct
 from tests.support.exiftool import command
 
@@ -66,7 +67,11 @@ def awkward_records():
 
 
 def sidecar_tags(image):
-    return [tag for path in SidecarIndex().sidecars_of(image) for tag in read_sidecar(path)]
+    return [
+        tag
+        for path in SidecarIndex().sidecars_of(image)
+        for tag in xmp.read_keywords(path.read_bytes())
+    ]
 
 
 def exiftool(folder):

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from lookalike import metadata
 from lookalike.files import gather, xmp
 from lookalike.files.folders import find_images
+from lookalike.tags import distinct
 
 JPEG = b"\xff\xd8\xff\xe0" + bytes(60)
 
@@ -27,7 +29,11 @@ def names(found):
 
 
 def tags_by_name(gathered):
-    return {image.name: image.tags + image.keywords for image in gathered.images}
+    return {image.name: distinct(image.tags + said(image).keywords) for image in gathered.images}
+
+
+def said(image):
+    return metadata.read(None, [path.read_bytes() for path in image.sidecars])
 
 
 def test_names_are_kept_with_their_folder_in_a_stable_order(tmp_path):
@@ -164,8 +170,8 @@ def test_a_broken_sidecar_is_a_named_problem_and_costs_nothing_else(tmp_path, br
     make(tmp_path, {"a.jpg": JPEG, "a.xmp": broken, "a.jpg.xmp": sidecar("kept")})
     gathered = gather([tmp_path])
     assert tags_by_name(gathered) == {"a.jpg": ["kept"]}
-    [problem] = gathered.problems
-    assert problem.startswith(f"{tmp_path / 'a.xmp'}: not valid XMP")
+    [problem] = said(gathered.images[0]).problems
+    assert problem.startswith("its sidecar is not valid XMP")
 
 
 def test_tags_from_sheet_sidecar_and_folder_are_joined(tmp_path, monkeypatch):

@@ -1,6 +1,10 @@
 """Stored groups of duplicates, as they stand now."""
 
+import secrets
+
+from lookalike.library.presenting import image_fields
 from lookalike.records import ImageRecord
+from lookalike.schemas.base import Changed
 from lookalike.schemas.duplicates import DuplicatePage, Duplicates, Group, Member
 from lookalike.storage import duplicates
 from lookalike.storage.collection import Collection
@@ -32,12 +36,26 @@ def current_groups(collection: Collection, other: Collection, asked: DuplicatePa
             for places in filter(None, standing.values()):
                 if asked.offset <= passed < asked.offset + asked.k:
                     members = [
-                        Member(**records[place].public_fields(), collection=sides[place[0]].name)
+                        Member(**image_fields(records[place]), collection=sides[place[0]].name)
                         for place in places
                     ]
                     groups.append(Group(kind=kind, images=members))
                 passed += 1
     return Duplicates(found=stored.found(), groups=groups, total=sum(map(stored.count, wanted)))
+
+
+def dismiss(collection: Collection, other: Collection, ids: list[str]) -> Changed:
+    """Remember that no two of these images are duplicates."""
+    own = collection.find(ids)
+    other.require([image_id for image_id in ids if image_id not in own])
+    mark = secrets.token_hex(6)
+
+    def marked(record: ImageRecord) -> ImageRecord:
+        return record.but(distinct_marks=[*record.distinct_marks, mark])
+
+    sides = {side.uid: side for side in (collection, other)}.values()
+    changed = [side.update((it.row for it in side.find(ids).values()), marked) for side in sides]
+    return Changed(images=sum(map(len, changed)))
 
 
 def _standing(group: StoredGroup, records: dict[Place, ImageRecord], across: bool) -> list[Place]:

@@ -1,0 +1,96 @@
+"""The first step of every import: a file whose hash is known joins its image, or begins one."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from posixpath import basename
+
+from lookalike.library.identity import (
+    continued,
+    free_id,
+    holders,
+    same_slot,
+    vacate,
+    with_same_bytes,
+)
+from lookalike.records import FileRecord, ImageRecord
+from lookalike.records.tagged import SHEET
+from lookalike.schemas.facts import Facts
+from lookalike.storage.collection import Collection
+from lookalike.storage.originals import has_left
+from lookalike.storage.write import Write
+
+
+@dataclass(frozen=True)
+class Arrival:
+    file: FileRecord
+    tags: Sequence[str] = ()  # from a sheet, a folder's name or the request
+    guesses: Sequence[str] = ()  # those of the file's keywords that it marks as accepted in bulk
+    facts: Facts = Facts()  # noqa: RUF009 - it is frozen
+    unread: bool = False  # these leave out what the file itself says
+
+
+def take_in(
+    collection: Collection,
+    write: Write,
+    arrival: Arrival,
+    new_row: Callable[[], int],
+    task: str | None = None,
+) -> ImageRecord:
+    """Stage the file, and return its image. If that is new, `succession` may yet find its past."""
+    file, earlier = arrival.file, holders(collection, write, arrival.file)
+    unchanged = (record for record, held in earlier if held.sha256 == file.sha256)
+    record = next(unchanged, None) or with_same_bytes(collection, write, file.sha256)
+    if record is None:
+        row = new_row()
+        image_id = free_id(collection, write, file.sha256, row)
+        record = ImageRecord(
+            id=image_id,
+            row=row,
+            added=int(time.time()),
+            files=(),
+            stage="accepted",
+            task=task,
+            unread=arrival.unread,
+        )
+    old = _earlier_self(record, file)
+    if not file.place and earlier:  # a key's attributes outlive its picture
+        file = file.but(attributes=earlier[-1][1].with_attributes(file.attributes).attributes)
+    elif file.place and not old:
+        file = inheriting(collection, record, file)
+    record = with_facts(record, old if file.place else None, arrival.facts)
+    record = continued(record, old, file, arrival.guesses).tagged(arrival.tags, SHEET)
+    vacate(collection, write, record, file)
+    write.put(record)
+    return record
+
+
+def inheriting(collection: Collection, record: ImageRecord, file: FileRecord) -> FileRecord:
+    """In a swap, a file arrives while its old path still has one. What it had there comes along."""
+    for other in record.files:
+        if other.folder == file.folder and not other.missing and has_left(collection, other):
+            attributes = other.with_attributes(file.attributes).attributes
+            return file.but(attributes=attributes, deleted=other.deleted)
+    return file
+
+
+def with_facts(record: ImageRecord, old: FileRecord | None, facts: Facts) -> ImageRecord:
+    """A fact goes when the image's only file, being watched and so read whole, no longer has it."""
+    known = record.facts
+    if old and old.place and all(file is old for file in record.present_files):
+        known = Facts(width=known.width, height=known.height, frames=known.frames)
+    return record.but(facts=known.updated(facts))
+
+
+def _earlier_self(record: ImageRecord, file: FileRecord) -> FileRecord | None:
+    """The entry that this file already has in the image: in its slot, or else as the same bytes."""
+    twins = [it for it in record.files if it.sha256 == file.sha256]
+    in_slot = [it for it in record.files if same_slot(file, it)]
+    if not file.place:
+        named = [it for it in twins if it.present and it.name == file.name and not it.key]
+        return next(iter(in_slot or named), None)
+    moved = [it for it in twins if it.missing]
+    uploaded = [it for it in twins if it.present and not it.place]
+    adopted = [it for it in uploaded if basename(it.name) == basename(file.name)]
+    adopted.sort(key=lambda it: it.name != file.name)
+    return next(iter(in_slot or moved or adopted), None)

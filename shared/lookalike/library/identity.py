@@ -1,0 +1,91 @@
+"""Which image a file belongs to, and what becomes of the file that it takes the place of.
+
+A file's slot is its key if it is an upload, and its path if it is watched. One file holds a slot.
+"""
+
+import hashlib
+from collections.abc import Iterable
+
+from lookalike.records import FileRecord, ImageRecord
+from lookalike.records.base import new_step
+from lookalike.storage import index
+from lookalike.storage.collection import Collection
+from lookalike.storage.write import Write
+from lookalike.tags import distinct, without
+
+Holder = tuple[ImageRecord, FileRecord]
+
+
+def with_same_bytes(collection: Collection, write: Write, sha256: str) -> ImageRecord | None:
+    """Outside the trash: what was deleted is added afresh."""
+    found = collection.watch_term(write, index.of_hash(sha256))
+    return next((it for it in found if any(file.sha256 == sha256 for file in it.files)), None)
+
+
+def free_id(collection: Collection, write: Write, wanted: str, row: int) -> str:
+    """An image keeps its id through edits, so its first bytes can return as another image."""
+    others = collection.watch_term(write, index.of_hash(wanted))
+    if any(other.id == wanted and other.row != row for other in others):
+        return hashlib.sha256(f"{wanted}:{row}".encode()).hexdigest()
+    return wanted
+
+
+def same_slot(file: FileRecord, other: FileRecord) -> bool:
+    if file.place:
+        return (file.folder, file.name) == (other.folder, other.name)
+    return bool(file.key) and file.key == other.key and not (other.place or other.deleted)
+
+
+def holders(collection: Collection, write: Write, file: FileRecord) -> list[Holder]:
+    """Who has this file's slot, and after them who had it until their file went missing."""
+    terms = [index.of_key(file.key)] if file.key else []
+    if file.folder:
+        terms = [index.of_place(file.folder, file.name, missing=it) for it in (False, True)]
+    records = {it.row: it for term in terms for it in collection.watch_term(write, term)}
+    return [(it, held) for it in records.values() for held in it.files if same_slot(file, held)]
+
+
+def continued(
+    record: ImageRecord, old: FileRecord | None, new: FileRecord, guesses: Iterable[str] = ()
+) -> ImageRecord:
+    """With `new` as the successor of `old`, whose attributes it keeps; and with its keywords."""
+    if old is None:
+        return record.replacing(None, new).with_keywords(new.keywords, guesses)
+    is_unchanged = old.sha256 == new.sha256
+    new = new.but(
+        key=new.key or old.key,
+        stored=old.stored if is_unchanged and old.stored else new.stored,
+        attributes=old.with_attributes(new.attributes).attributes,
+        deleted=old.deleted if new.place else None,
+    )
+    if not new.place and is_unchanged:  # an upload may come without its sidecars
+        new = new.but(place=old.place, keywords=distinct([*old.keywords, *new.keywords]))
+    record = record.replacing(old, new)
+    if not is_unchanged:
+        record = record.replacing(None, retired(old))
+    if old.place and new.place:
+        record = record.without_keywords(without(old.keywords, new.keywords))
+        record = record.forgiving(without(new.keywords, old.keywords))
+    return record.with_keywords(new.keywords, guesses)
+
+
+def retired(file: FileRecord) -> FileRecord | None:
+    """What stays of a file that has a successor: its bytes in the trash, if they are stored."""
+    return file.but(place=None, deleted=file.deleted or new_step()) if file.stored else None
+
+
+def vacate(collection: Collection, write: Write, record: ImageRecord, file: FileRecord) -> None:
+    """Take the slot and the key of `file` from all other images. `record` is its own."""
+    rivals = {other.row for other, _ in holders(collection, write, file)}
+    if file.key:
+        rivals |= {it.row for it in collection.watch_term(write, index.of_key(file.key))}
+
+    def displaced(held: FileRecord) -> FileRecord | None:
+        if same_slot(file, held):
+            held = held.gone_missing() if held.place else held.but(deleted=new_step())
+        return held.but(key=None) if file.key == held.key and not held.deleted else held
+
+    for other in collection.watch(write, rivals - {record.row}).values():
+        # An image that is searchable stays so until its replacement is.
+        if record.stage != "accepted" or other.stage == "accepted":
+            write.put(other.with_files(displaced))
