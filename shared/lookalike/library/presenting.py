@@ -14,7 +14,7 @@ def image_fields(record: ImageRecord, files: Sequence[FileRecord] = ()) -> dict[
         "id": record.id,
         "version": record.row,
         "name": files[0].name,
-        "names": list(dict.fromkeys(file.name for file in files)),
+        "names": list(dict.fromkeys([*(file.name for file in files), *record.gained_names])),
         "files": [_file_fields(file) for file in files],
         "facts": record.facts,
         "tags": record.all_tags,

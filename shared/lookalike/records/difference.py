@@ -17,6 +17,7 @@ class _Side(Tagged, frozen=True):
 
     files: tuple[FileRecord, ...] = ()
     distinct_marks: tuple[str, ...] = ()
+    gained_names: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, own: ImageRecord, other: ImageRecord) -> Self:
@@ -28,6 +29,7 @@ class _Side(Tagged, frozen=True):
             removed=_less(own.removed, other.removed),
             suggested=_less(own.suggested, other.suggested),
             distinct_marks=_less(own.distinct_marks, other.distinct_marks),
+            gained_names=_less(own.gained_names, other.gained_names),
             files=_less(files, other_files),
         )
 
@@ -64,6 +66,7 @@ class Difference(Record, frozen=True):
                 *_less(record.distinct_marks, after.distinct_marks),
                 *before.distinct_marks,
             ],
+            gained_names=_less(record.gained_names, after.gained_names),
             files=self._reverted_files(record.files),
         )
 

@@ -24,11 +24,22 @@ class ImageRecord(Tagged, frozen=True):
     facts: Facts = Facts()
     pixels: str | None = None  # a digest of the decoded picture, which metadata does not change
     unread: bool = False  # its file's own metadata is left for an extractor to read
-    distinct_marks: tuple[str, ...] = ()  # images that share a mark are not duplicates
+    # Images with a mark of one dismissal are not duplicates: "dismissal", or "dismissal:side:uid".
+    distinct_marks: tuple[str, ...] = ()
+    gained_names: tuple[str, ...] = ()  # of the duplicates that it was kept in place of
 
     @property
     def present_files(self) -> list[FileRecord]:
         return [file for file in self.files if file.present]
+
+    @property
+    def identical_files(self) -> list[FileRecord]:
+        """Its present files of one hash, if one of them may go. A file with a key never may."""
+        by_hash: dict[str, list[FileRecord]] = {}
+        for file in self.present_files if len(self.files) > 1 else ():
+            by_hash.setdefault(file.sha256, []).append(file)
+        sets = (it for it in by_hash.values() if len(it) > 1 and not all(file.key for file in it))
+        return next(sets, [])
 
     @property
     def stored_files(self) -> list[FileRecord]:

@@ -11,6 +11,8 @@ from lookalike.records.base import blind
 END = "\0"
 DELETED = "d"
 MISSING = "m"
+IDENTICAL = f"i{END}"
+DISMISSED = "x"
 
 _DIGITS = 32  # of a SHA-256; whoever follows the term compares the rest
 
@@ -37,6 +39,10 @@ def of_pixels(digest: str) -> str:
     return f"p{digest}{END}"
 
 
+def of_dismissal(dismissal: str) -> str:
+    return f"{DISMISSED}{dismissal}{END}"
+
+
 def below(folder: str, prefix: str = "", *, missing: bool = False) -> str:
     """How the terms of a watched folder's files begin. A whole one ends in the file's stamp."""
     return f"{MISSING if missing else 'f'}{folder}/{prefix}"
@@ -51,6 +57,9 @@ def terms(record: ImageRecord) -> Iterator[str]:
         yield of_hash(record.id)
     if record.pixels:
         yield of_pixels(record.pixels)
+    if record.identical_files:
+        yield IDENTICAL
+    yield from (of_dismissal(mark.partition(":")[0]) for mark in record.distinct_marks)
     for file in record.files:
         if file.deleted:
             yield from (of_step(file.deleted), of_trashed(record.id))
