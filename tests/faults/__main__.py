@@ -6,32 +6,59 @@ import shutil
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
+from tests.faults import mishaps
+from tests.faults.cluster import ClusterStack
 from tests.faults.harness import Plan, run
 from tests.support.stack import WITHOUT_MODEL, Stack
 
+say = partial(print, file=sys.stderr, flush=True)
 
-def main():
+
+def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("seed", "images", "kills", "pauses"):
-        parser.add_argument(f"--{name}", type=int, default=getattr(Plan, name))
+    for name in ("seed", "images", "kills", "pauses", "power_cuts", "stalls", "full_disks"):
+        parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=getattr(Plan, name))
+    parser.add_argument("--failovers", type=int, default=0, help="Run on Redis Cluster.")
+    parser.add_argument("--model", action="store_true", help="Run the model too.")
     parser.add_argument(
         "--no-sweep", action="store_true", help="Leases never end. Expect a failure."
     )
-    options = vars(parser.parse_args())
-    settings = {"lease_seconds": 10**9} if options.pop("no_sweep") else {}
+    return vars(parser.parse_args())
 
-    data, began = tempfile.mkdtemp(prefix="lookalike-faults-"), time.monotonic()
-    say = partial(print, file=sys.stderr, flush=True)
-    workers = ("--extractors", "2", "--searchers", "2")
-    with Stack(data, *workers, descriptors=WITHOUT_MODEL, **settings) as stack:
-        outcome = run(stack, Plan(**options), say)
+
+def main():
+    options = parse_options()
+    settings = {"stall_seconds": 10}
+    if not options.pop("model"):
+        settings["descriptors"] = WITHOUT_MODEL
+    if options.pop("no_sweep"):
+        settings["lease_seconds"] = 10**9
+
+    if options["failovers"]:
+        options["power_cuts"] = options["full_disks"] = 0  # the launcher sees to one Redis alone
+    kind = ClusterStack if options["failovers"] else Stack
+
+    folder, began = Path(tempfile.mkdtemp(prefix="lookalike-faults-")), time.monotonic()
+    (disk := folder / "disk").mkdir()
+    with ExitStack() as held:
+        try:
+            if options["full_disks"]:
+                held.enter_context(mishaps.small_disk(disk, 600 + options["images"] // 10))
+                held.callback(shutil.copytree, disk / "data/logs", folder / "logs")
+        except mishaps.NoSmallDisk as cause:
+            say(f"No disk is filled in this run. {cause}")
+            options["full_disks"] = 0
+        with kind(disk / "data", "--extractors=2", "--searchers=2", **settings) as stack:
+            outcome = run(stack, Plan(**options), say)
     print(json.dumps(outcome.figures() | {"seconds": round(time.monotonic() - began)}, indent=2))
     if outcome.violations:
-        say(*outcome.violations[:20], f"FAILED. The data and logs are in {data}", sep="\n")
+        say(*outcome.violations[:20], f"FAILED. The logs are in {folder}", sep="\n")
         raise SystemExit(1)
-    shutil.rmtree(data)
+    shutil.rmtree(folder)
 
 
 if __name__ == "__main__":

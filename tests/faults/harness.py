@@ -1,4 +1,4 @@
-"""Kills and pauses each process of a stack under traffic, then audits what was acknowledged.
+"""Puts a stack under traffic through kills, pauses and mishaps, then audits what it acknowledged.
 
 The seed fixes the pictures, each user's choices and the order of the faults. Where a fault lands
 in the work is up to the scheduler.
@@ -7,10 +7,12 @@ in the work is up to the scheduler.
 import random
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median
 
-from tests.faults import signals
+from lookalike.errors import Unavailable
+from tests.faults import mishaps, signals, stalls
 from tests.faults.ledger import audit
 from tests.faults.traffic import Traffic
 
@@ -24,6 +26,10 @@ class Plan:
     images: int = 10_000
     kills: int = 200
     pauses: int = 9
+    power_cuts: int = 3
+    stalls: int = 2
+    full_disks: int = 2
+    failovers: int = 0
     longest_pause: float = 16  # longer than a lease, and than any timeout on a store
     refit_seconds: float = 8
     drain_seconds: float = 60
@@ -51,6 +57,7 @@ class Outcome:
             **ledger.counts,
             "kills": dict(Counter(it.target for it in self.faults if it.kind == "kill")),
             "pauses": dict(Counter(it.target for it in self.faults if it.kind == "pause")),
+            "mishaps": dict(Counter(it.kind for it in self.faults if it.kind in _MISHAPS)),
             "median_resume_seconds": round(median(resumed or [0]), 1),
             "slowest_resume_seconds": round(max(resumed, default=0), 1),
             "slowest_task_seconds": round(max(tasks, default=0), 1),
@@ -63,17 +70,19 @@ def run(stack, plan, say=lambda line: None):
     names = sorted(stack.pids())
     script = [("kill", name) for name in _evenly(names, plan.kills, chance)]
     script += [("pause", name) for name in _evenly(names, plan.pauses, chance)]
+    script += [(kind, "all") for kind in _MISHAPS for _ in range(getattr(plan, kind))]
     chance.shuffle(script)
 
     traffic = Traffic(stack, f"faults-{plan.seed}", plan.seed, plan.refit_seconds)
     ledger, faults = traffic.ledger, []
     try:
         for number, (kind, name) in enumerate(script, 1):
-            if kind == "pause":  # or it would count as the time that earlier faults took
+            if kind != "kill":  # or it would count as the time that earlier faults took
                 _await_recovery(ledger, faults)
             _await(lambda: len(ledger.pictures) >= traffic.allowed)
             _await(lambda: len(ledger.open_tasks) <= _OPEN_TASKS)
-            signals.process_of(stack, name)
+            for target in names if kind in _MISHAPS else [name]:
+                signals.process_of(stack, target)
             # A burst of uploads, and the fault at some point in their handling.
             traffic.allowed = plan.images * number // len(script)
             before = len(ledger.pictures)
@@ -83,6 +92,8 @@ def run(stack, plan, say=lambda line: None):
             time.sleep(chance.uniform(0, 0.3))
             if kind == "kill":
                 signals.kill(stack, name)
+            elif kind in _MISHAPS:
+                ledger.violations += _MISHAPS[kind](stack, traffic)
             else:
                 with signals.paused(stack, name):
                     time.sleep(chance.uniform(0.1, 1) * plan.longest_pause)
@@ -112,6 +123,59 @@ def run(stack, plan, say=lambda line: None):
     ]
     found = ledger.violations + slow + audit(stack, traffic.collection, ledger)
     return Outcome(traffic, faults, found)
+
+
+def _cut_power(stack, _):
+    mishaps.cut_power(stack)
+    mishaps.tear_log(stack.data)
+    stack.start()
+    return []
+
+
+def _stall_clients(stack, traffic):
+    began = time.monotonic()
+    with stalls.stalled(stack, 300) as clients:
+        _await(lambda: traffic.ledger.resumed_after(began))
+        if not traffic.ledger.resumed_after(began):
+            yield "stall: the work of others stopped"
+        if not all(map(stalls.is_dropped, clients)):
+            yield "stall: a silent client was never dropped"
+
+
+def _fill_disk(stack, traffic):
+    """First nearly, and then to the last byte. Users go on searching and deleting."""
+    counts = traffic.ledger.counts
+    for leaving in (20_000_000, 0):
+        filler, before = mishaps.fill(stack.data.parent, leaving), counts.copy()
+
+        def waited_for(before=before):
+            events = ("refusals", "searches", "deletes")
+            return [event for event in events if counts[event] <= before[event]]
+
+        _await(lambda: not waited_for())
+        yield from (f"full disk: there were no {event}" for event in waited_for())
+        if not any(str(stack.data) in it for it in traffic.client.status().problems):
+            yield "full disk: Status does not name the folder"
+    filler.unlink()
+
+
+def _fail_over(stack, traffic):
+    """Of the master that holds the collection."""
+    state = stack.store.collections.get(traffic.collection.name).key("state")
+    for name in stack.masters():
+        with suppress(Unavailable):  # the others say that it has moved
+            stack.node(name).call("EXISTS", state)
+            stack.fail_over(name)
+            return []
+    return ["failover: no master holds the collection"]
+
+
+_MISHAPS = {
+    "power_cuts": _cut_power,
+    "stalls": _stall_clients,
+    "full_disks": _fill_disk,
+    "failovers": _fail_over,
+}
 
 
 def _evenly(names, count, chance):

@@ -8,7 +8,7 @@ from lookalike_cli.stack import reaper
 
 
 class NoSmallDisk(Exception):
-    """Only root can mount one, and only on Linux."""
+    """Only root can mount a small one, and only on Linux."""
 
 
 @contextmanager

@@ -5,9 +5,10 @@ import random
 import threading
 import time
 import traceback
+from contextlib import suppress
 
 from lookalike import Client
-from lookalike.errors import NotFound
+from lookalike.errors import NoRoom, NotFound
 from lookalike.schemas.images import ManifestEntry
 from tests.faults.ledger import Ledger, Picture
 
@@ -62,7 +63,9 @@ class Traffic:
             count = chance.randint(1, 30) if self._hurried() else 1
             new = [Picture(self._seed, next(self._numbers)) for _ in range(count)]
             again = chance.sample(own, min(len(own), chance.randint(0, 1)))  # even deleted ones
-            self._upload(new + again, chance)
+            if not self._upload(new + again, chance):
+                self._make_room(own, chance)
+                continue
             own += new
             # Recent pictures are often still being extracted.
             picture = chance.choice(own[-30:] if chance.random() < 0.5 else own)
@@ -82,7 +85,11 @@ class Traffic:
             ManifestEntry(name=f"{it.number}.jpg", tags=its_tags, attributes={"shelf": it.shelf})
             for it, its_tags in zip(pictures, tags, strict=True)
         ]
-        task = self.collection.upload([picture.content for picture in pictures], manifest)
+        try:
+            task = self.collection.upload([picture.content for picture in pictures], manifest)
+        except NoRoom:
+            self.ledger.count("refusals")
+            return False
         self.ledger.open_tasks[task] = began
         for picture, its_tags in zip(pictures, tags, strict=True):
             picture.tags.update(its_tags)
@@ -90,12 +97,22 @@ class Traffic:
             picture.deleted, picture.task = False, task
             self.ledger.pictures[picture.id] = picture
         self.ledger.count("uploads")
+        return True
+
+    def _make_room(self, own, chance):
+        if kept := [picture for picture in own if not picture.deleted]:
+            self._delete(picture := chance.choice(kept), chance)
+            self._search(picture)
+        time.sleep(0.5)
 
     def _edit(self, picture, chance):
         added, removed, rejected = chance.sample(sorted({*_TAGS[:3], *picture.tags}), 3)
-        self.collection.edit(
-            picture.id, add_tags=[added], remove_tags=[removed], reject_tags=[rejected]
-        )
+        try:
+            self.collection.edit(
+                picture.id, add_tags=[added], remove_tags=[removed], reject_tags=[rejected]
+            )
+        except NoRoom:
+            return
         picture.tags = (picture.tags | {added}) - {removed, rejected}
         picture.rejected = (picture.rejected | {rejected}) - {added}
         self.ledger.count("edits")
@@ -121,8 +138,9 @@ class Traffic:
             self.refit_wanted.wait(self._refit_seconds)
             self.refit_wanted.clear()
             began = time.monotonic()
-            self.ledger.open_tasks[self.collection.recluster()] = began
-            self.ledger.count("refits")
+            with suppress(NoRoom):
+                self.ledger.open_tasks[self.collection.recluster()] = began
+                self.ledger.count("refits")
 
     def _watch_tasks(self):
         due = {}

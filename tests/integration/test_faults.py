@@ -10,7 +10,16 @@ from tests.faults.soak import keeps_growing
 from tests.support.pictures import jpeg
 from tests.support.stack import Stack, eventually
 
-SHORT = harness.Plan(images=200, kills=7, pauses=1, longest_pause=2.5, refit_seconds=1)
+SHORT = harness.Plan(
+    images=200,
+    kills=7,
+    pauses=1,
+    power_cuts=0,
+    stalls=0,
+    full_disks=0,
+    longest_pause=2.5,
+    refit_seconds=1,
+)
 
 
 @pytest.fixture(scope="module")

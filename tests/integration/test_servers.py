@@ -75,7 +75,7 @@ def test_another_programs_celery_setting_gets_no_message(bench, monkeypatch):
     ("setting", "options", "cause"),
     [
         ("broker_url", ["--rename-command", "HEXPIRE", ""], "The broker has version .* 7.4"),
-        ("redis_url", ["--rename-command", "EVAL_RO", ""], "Redis has version .* 7.0"),
+        ("redis_url", ["--rename-command", "HEXPIRE", ""], "Redis has version .* 7.4"),
         ("redis_url", ["--maxmemory", "1gb", "--maxmemory-policy", "volatile-lru"], "noeviction"),
     ],
 )

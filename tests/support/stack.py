@@ -41,6 +41,8 @@ def environment_for(data, **settings):
 class Stack:
     """`settings` are LOOKALIKE_ variables in lower case; `arguments` go to `lookalike up`."""
 
+    launching = COMMAND
+
     def __init__(self, data, *arguments, environment=(), **settings):
         self.data = Path(data)
         self.arguments = arguments
@@ -59,7 +61,7 @@ class Stack:
         self.output = self.data / "launcher.log"
         with self.output.open("w") as output:
             self.launcher = subprocess.Popen(
-                [*COMMAND, "up", "--port", str(self.port), *self.arguments],
+                [*self.launching, "up", "--port", str(self.port), *self.arguments],
                 env=self.environment,
                 stdout=output,
                 stderr=subprocess.STDOUT,

@@ -60,7 +60,7 @@ class Broker:
         )
 
     def check_server(self) -> None:
-        self._redis.check_server("HEXPIRE", since="7.4")
+        self._redis.check_server()
 
     def wake(self, role: Role) -> None:
         """Tell a worker to look at its queue. If this is lost, its next sweep does the same."""

@@ -1,47 +1,33 @@
-"""A Redis client whose outages all look the same to callers."""
+"""Redis, whether it is one server or a cluster."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-import redis
-
-from lookalike.errors import Conflict, Unavailable
-
-Argument = str | bytes | int | float
-Command = tuple[Argument, ...]
-
-_TIMEOUT_SECONDS = 10
-_REFUSALS = ("MISCONF", "OOM ", "BUSY ", "MASTERDOWN")  # disk full, memory full, and the like
+from lookalike.errors import Conflict
+from lookalike.storage.server import Argument as Argument
+from lookalike.storage.server import Command as Command
+from lookalike.storage.server import Server
+from lookalike.storage.shards import Shard, Shards
 
 
 class Connection:
     def __init__(self, url: str, title: str) -> None:
         self._title = title
-        self._client = redis.Redis.from_url(
-            url,
-            protocol=2,
-            socket_timeout=_TIMEOUT_SECONDS,
-            socket_connect_timeout=3,
-            max_connections=1_000,
-        )
+        self._shards = Shards(url, title)
 
     def call(self, *command: Argument) -> Any:
-        return self.pipeline([command])[0]
+        return self._shards.of(command).pipeline([command])[0]
 
     def pipeline(self, commands: list[Command]) -> list[Any]:
-        """Send commands in one round trip. Replies are as the Redis manual gives them."""
-        pool = self._client.connection_pool
-        with self._outages():
-            connection: Any = pool.get_connection()
-            try:
-                connection.send_packed_command(connection.pack_commands(commands))
-                return [connection.read_response() for _ in commands]
-            except BaseException:
-                connection.disconnect()  # unread replies must not reach the next caller
-                raise
-            finally:
-                pool.release(connection)
+        """Send commands in one round trip to each shard. Replies are as Redis's manual has them."""
+        places: dict[Shard, list[int]] = defaultdict(list)
+        for place, command in enumerate(commands):
+            places[self._shards.of(command)].append(place)
+        replies: dict[int, Any] = {}
+        for shard, own in places.items():
+            replies.update(zip(own, shard.pipeline([commands[it] for it in own]), strict=True))
+        return [replies[place] for place in range(len(commands))]
 
     def hash(self, key: str) -> dict[str, bytes]:
         reply = self.call("HGETALL", key)
@@ -54,33 +40,22 @@ class Connection:
             cursor, flat = self.call("HSCAN", key, cursor or 0, "COUNT", 500)
             yield from zip(flat[::2], flat[1::2], strict=True)
 
-    def info(self) -> list[dict[str, str]]:
-        """The fields of INFO, for each server that holds data."""
-        lines = self.call("INFO").decode().splitlines()
-        return [dict(line.split(":", 1) for line in lines if ":" in line)]
+    def masters(self) -> list[Server]:
+        return [shard.master for shard in self._shards.all()]
 
-    def check_server(self, command: str, since: str) -> None:
+    def replicas(self) -> list[Server]:
+        return [replica for shard in self._shards.all() for replica in shard.replicas]
+
+    def check_server(self) -> None:
         """By the newest command that is needed, since Redis's forks have their own versions."""
-        servers = self.info()
-        if self.call("COMMAND", "INFO", command) == [None]:
-            found = servers[0]["redis_version"]
-            raise Conflict(f"{self._title} has version {found}. Lookalike needs {since} or newer.")
-        for server in servers:
-            policy = server.get("maxmemory_policy", "noeviction")
-            if policy != "noeviction" and server.get("maxmemory") != "0":
+        for server in self.masters():
+            info = server.info()
+            if server.call("COMMAND", "INFO", "HEXPIRE") == [None]:
+                found = f"{self._title} has version {info['redis_version']}"
+                raise Conflict(f"{found}. Lookalike needs 7.4 or newer.")
+            policy = info.get("maxmemory_policy", "noeviction")
+            if policy != "noeviction" and info.get("maxmemory") != "0":
                 raise Conflict(
                     f"{self._title} would throw data away when it is full, as its "
                     f"maxmemory-policy is {policy}. Set that to noeviction."
                 )
-
-    @contextmanager
-    def _outages(self) -> Iterator[None]:
-        try:
-            yield
-        except (redis.ConnectionError, redis.TimeoutError) as error:
-            raise Unavailable(f"{self._title} cannot be reached: {error}") from error
-        except redis.ResponseError as error:
-            refused = isinstance(error, redis.OutOfMemoryError | redis.ReadOnlyError)
-            if refused or str(error).startswith(_REFUSALS):
-                raise Unavailable(f"{self._title} refuses writes: {error}") from error
-            raise

@@ -14,14 +14,15 @@ def check_servers(settings: Settings, store: Store) -> None:
             "LOOKALIKE_BROKER_URL is not set. Name a second Redis that writes nothing to disk, "
             "as queries and their images pass through it."
         )
-    store.database.check_server("EVAL_RO", since="7.0")
+    store.database.check_server()
     with suppress(Unavailable):  # uploads go on without it
         store.broker.check_server()
 
 
 def check_durable(database: Connection) -> None:
-    for server in database.info():
-        if server.get("aof_enabled") == "0" and server.get("connected_slaves") == "0":
+    for server in database.masters():
+        info = server.info()
+        if info.get("aof_enabled") == "0" and info.get("connected_slaves") == "0":
             raise Unavailable(
                 "Redis has no append-only file and no replica, so a restart would lose your work. "
                 "Set `appendonly yes` and `appendfsync always`."
