@@ -13,7 +13,9 @@ from lookalike.arrays import Mask, Rows
 from lookalike.records import ImageRecord
 from lookalike.retrieval.growing import with_room
 from lookalike.schemas.base import Value
-from lookalike.tags import tag_key
+from lookalike.tagging.circumstances import Circumstances
+from lookalike.tagging.hierarchy import implied, lineage
+from lookalike.tags import covering_keys, tag_key
 
 Kind = Literal["taught", "bulk", "rejected", "suggested", "attribute", "number"]
 Term = tuple[Kind, str, str | int]  # a spelling or name, then a step, a percentage or a value
@@ -95,11 +97,16 @@ class Catalog:
         self.examples = RowSet()  # ready, with a tag that a person gave or rejected
         self.context: frozenset[str] = frozenset()
         self.looked_at = RowSet()  # the examples, less those that have only context tags
-        self.taught_counts: Counter[str] = Counter()
+        self.teaching = BitMap()  # the examples, less those that have only rejections
+        self.circumstances = Circumstances()
+        self.lessons = 0  # tags given and rejected on the examples
+        self.lessons_version = 0  # a checksum of them
+        self.taught_counts: Counter[str] = Counter()  # a tag counts for its ancestors too
         self.taught_scale = 0  # changes when a count doubles or halves
         self.vocabulary_version = 0
         self._postings: dict[Term, Posting] = {}
         self._by_key: defaultdict[str, set[Posting]] = defaultdict(set)
+        self._covered: defaultdict[str, set[str]] = defaultdict(set)  # by what a filter says
         self._by_row: list[tuple[Posting, ...]] = []
 
     def put(self, record: ImageRecord) -> None:
@@ -111,7 +118,7 @@ class Catalog:
         terms = dict.fromkeys(_terms(record))
         postings = tuple(self._postings.get(term) or self._open(term) for term in terms)
         if self._by_row[row] or row in self.browsable:
-            self.remove(row, keep=postings)
+            self._withdraw(row, keep=postings)
         self._by_row[row] = postings
         for posting in postings:
             posting.rows.add(row)
@@ -121,18 +128,26 @@ class Catalog:
             self.browsable.add(row)
         if record.ready:
             self.ready.add(row)
+            self._note_circumstances(record)
             if record.taught or record.rejected:
                 self.examples.add(row)
                 taught = self.keys_of(row, "taught")
-                self._count(taught, 1)
+                self._count(row, 1)
+                if taught:
+                    self.teaching.add(row)
                 if record.rejected or not self.context.issuperset(taught):
                     self.looked_at.add(row)
 
-    def remove(self, row: int, keep: tuple[Posting, ...] = ()) -> None:
+    def remove(self, row: int) -> None:
+        self._withdraw(row)
+        self.circumstances.remove(row)
+
+    def _withdraw(self, row: int, keep: tuple[Posting, ...] = ()) -> None:
         if row >= len(self._by_row):
             return
         if row in self.examples.rows:
-            self._count(self.keys_of(row, "taught"), -1)
+            self._count(row, -1)
+            self.teaching.discard(row)
         for posting in self._by_row[row]:
             posting.rows.discard(row)
             if not posting.rows and posting not in keep:
@@ -149,7 +164,8 @@ class Catalog:
             self.looked_at.mask = self.mask(self.looked_at.rows)
 
     def taught_rows(self) -> dict[str, BitMap]:
-        keys = (key for key, count in self.taught_counts.items() if count)
+        """By the tags as they were given, without their ancestors."""
+        keys = (it.key for it in self.postings(None, "taught") if it.rows.intersect(self.ready))
         return {key: union(self.postings(key, "taught")) & self.ready for key in keys}
 
     def keys_of(self, row: int, *kinds: Kind) -> list[str]:
@@ -170,7 +186,14 @@ class Catalog:
         return union(filter(None, found))
 
     def with_tag(self, tag: str) -> BitMap:
-        return union(self.postings(tag_key(tag), *HELD))
+        """`tag` is a path or the name of any level, and includes all that lies below it."""
+        keys = self._covered.get(tag_key(tag), ())
+        return union(posting for key in keys for posting in self.postings(key, *HELD))
+
+    def postings_within(self, branch: str, *kinds: Kind) -> list[Posting]:
+        """Of the tag with this key, and of all below it."""
+        keys = (key for key in self._covered.get(branch, ()) if branch in lineage(key))
+        return [posting for key in keys for posting in self.postings(key, *kinds)]
 
     def postings(self, key: str | None, *kinds: Kind) -> list[Posting]:
         """Of one tag, or with None of all."""
@@ -196,8 +219,22 @@ class Catalog:
             mask[as_rows(bitmap)] = True
         return mask
 
-    def _count(self, keys: list[str], step: int) -> None:
-        for key in keys:
+    def _note_circumstances(self, record: ImageRecord) -> None:
+        facts = record.facts
+        north, east = facts.latitude, facts.longitude
+        self.circumstances.put(
+            record.row,
+            record.file.name.rpartition("/")[0],
+            facts.taken,
+            None if north is None or east is None else (north, east),
+            [tag_key(name) for name in (facts.city, facts.region, facts.country) if name],
+        )
+
+    def _count(self, row: int, step: int) -> None:
+        taught, rejected = self.keys_of(row, "taught"), self.keys_of(row, "rejected")
+        self.lessons += step * (len(taught) + len(rejected))
+        self.lessons_version += step * hash((row, *taught, None, *rejected))
+        for key in implied(taught):
             before = self.taught_counts[key]
             self.taught_counts[key] = before + step
             self.taught_scale += (before + step).bit_length() - before.bit_length()
@@ -209,6 +246,8 @@ class Catalog:
         )
         if kind not in _UNLISTED:
             self._by_key[posting.key].add(posting)
+            for covering in covering_keys(posting.key):
+                self._covered[covering].add(posting.key)
         self.vocabulary_version += kind in HELD
         return posting
 
@@ -218,4 +257,8 @@ class Catalog:
             self._by_key[posting.key].remove(posting)
             if not self._by_key[posting.key]:
                 del self._by_key[posting.key]
+                for covering in covering_keys(posting.key):
+                    self._covered[covering].remove(posting.key)
+                    if not self._covered[covering]:
+                        del self._covered[covering]
         self.vocabulary_version += posting.kind in HELD
