@@ -20,6 +20,7 @@ from lookalike_gateway.context import store
 log = logging.getLogger(__name__)
 
 _EVENTS = {
+    "withdrawn": ("questions_withdrawn", "Questions dropped because their caller had left"),
     "extracted": ("images_extracted", "Images made searchable"),
     "failed": ("images_failed", "Images that could not be read"),
     "jobs_done": ("jobs_done", "Collection jobs that ended well"),

@@ -5,14 +5,15 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
+from functools import partial
 from typing import Any
 
-from PIL import Image
 from pydantic import BaseModel
 
-from lookalike.errors import LookalikeError, NotFound, Unavailable
+from lookalike.errors import LookalikeError, NotFound, Unavailable, Withdrawn
 from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
+from lookalike.mirror.snapshots import Snapshots
 from lookalike.schemas.collections import ClusterPage
 from lookalike.schemas.images import Browse
 from lookalike.schemas.questions import Nothing, Question, Step
@@ -39,25 +40,72 @@ _ANSWERS: dict[Question, tuple[type[BaseModel], Callable[[Mirror, Any], BaseMode
     "rows-of-step": (Step, suggestions.rows_of_step),
 }
 _INDEX_PATIENCE_SECONDS = 0.002  # other questions wait meanwhile, so the gateway asks again
+_AT_ONCE = 64  # further questions stay in the broker, for any searcher
 
 
 class Searcher:
-    def __init__(self, store: Store, descriptors: Descriptors, watchdog: Watchdog) -> None:
+    """Each question has a thread. Those about one collection take turns: see `lookalike.turns`."""
+
+    def __init__(
+        self, store: Store, descriptors: Descriptors, watchdog: Watchdog, snapshots: Snapshots
+    ) -> None:
         self._store = store
         self._watchdog = watchdog
         self._descriptors = descriptors
+        self._snapshots = snapshots
         self._fingerprints = Fingerprints(store.objects)
         self._builder = ThreadPoolExecutor(1)
         self._mirrors: dict[str, Mirror] = {}
-        self._turn = threading.Lock()
+        self._answering = ThreadPoolExecutor(_AT_ONCE)
+        self._room = threading.Semaphore(_AT_ONCE)
 
-    def handle(
+    def handle(self, *message: Any) -> None:
+        self._room.acquire()
+        self._answering.submit(self._reply, *message).add_done_callback(
+            lambda _: self._room.release()
+        )
+
+    def warm_up(self) -> None:
+        """Load each collection's first index and the models, so that no query waits for them."""
+        mirrors = [self._mirror(collection) for collection in self._store.collections.all()]
+        for mirror in mirrors:
+            if mirror.position is None:
+                self._snapshots.restore(mirror)
+            for spec in self._descriptors.of(mirror.collection)[:1]:
+                if not mirror.has_space(spec):
+                    mirror.prepare(spec)
+        for spec in self._descriptors.offered():
+            self._descriptors.warm_up(spec)
+        for mirror in mirrors:
+            with suppress(NotFound):
+                mirror.catch_up()
+                mirror.await_indexes()
+
+    def keep_up(self) -> None:
+        """Follow the logs and the centroids between queries, so that a query has little to do."""
+        mirrored = set(self._mirrors)
+        collections = {it.uid: it for it in self._store.collections.all()}
+        for uid in mirrored - collections.keys():
+            del self._mirrors[uid]
+        self._snapshots.keep_only(collections)
+        for collection in collections.values():
+            mirror, specs = self._mirror(collection), self._descriptors.of(collection)
+            with mirror.turns.taken(), suppress(NotFound):
+                mirror.catch_up()
+                mirror.hold_only(specs)
+                self._ask_for_names(mirror)
+                self._snapshots.save_if_due(mirror)
+
+    def _reply(
         self, reply_to: str, question: Question, name: str, body: str, image: str | None
     ) -> None:
         answer: str | LookalikeError
         try:
-            with self._turn:
-                answer = self._answer(question, name, body, image).model_dump_json()
+            still_wanted = partial(self._store.broker.require_wanted, reply_to)
+            answer = self._answer(question, name, body, image, still_wanted).model_dump_json()
+        except Withdrawn:
+            self._store.broker.count("withdrawn")
+            return
         except LookalikeError as error:
             answer = error
         except Exception:
@@ -66,52 +114,31 @@ class Searcher:
         with suppress(Unavailable):
             self._store.broker.reply(reply_to, answer)
 
-    def warm_up(self) -> None:
-        """Load each collection's first index and the models, so that no query waits for them."""
-        collections = self._store.collections.all()
-        for collection in collections:
-            for spec in self._descriptors.of(collection)[:1]:
-                self._mirror(collection).prepare(spec)
-        for spec in self._descriptors.offered():
-            self._descriptors[spec].describe(Image.new("RGB", (8, 8)))
-            if spec.reads_text:
-                self._descriptors.describe_texts(spec, ["a"])
-        for collection in collections:
-            with suppress(NotFound):
-                mirror = self._mirror(collection)
-                mirror.catch_up()
-                mirror.await_indexes()
-
-    def keep_up(self) -> None:
-        """Follow the logs and the centroids between queries, so that a query has little to do."""
-        collections = self._store.collections.all()
-        for collection in collections:
-            with self._turn, suppress(NotFound):
-                mirror = self._mirror(collection)
-                mirror.catch_up()
-                for spec in self._descriptors.of(collection):
-                    mirror.prepare(spec)
-                self._ask_for_names(mirror)
-        with self._turn:
-            for uid in self._mirrors.keys() - {it.uid for it in self._store.collections.all()}:
-                del self._mirrors[uid]
-
-    def _answer(self, question: Question, name: str, body: str, image: str | None) -> BaseModel:
+    def _answer(
+        self,
+        question: Question,
+        name: str,
+        body: str,
+        image: str | None,
+        still_wanted: Callable[[], None],
+    ) -> BaseModel:
         mirror = self._mirror(self._store.collections.get(name))
-        mirror.catch_up()
-        if question == "search":
-            borrowed = self._store.broker.borrow(image) if image else nullcontext()
-            with borrowed as upload, self._watchdog.watching():
-                return search(mirror, Query.model_validate_json(body), upload, self._fingerprints)
-        schema, answer = _ANSWERS[question]
-        return answer(mirror, schema.model_validate_json(body))
+        borrowed = self._store.broker.borrow(image) if image else nullcontext()
+        with borrowed as upload, mirror.turns.taken(still_wanted):
+            still_wanted()
+            mirror.catch_up()
+            if question == "search":
+                query = Query.model_validate_json(body)
+                with self._watchdog.watching():
+                    return search(mirror, query, upload, self._fingerprints)
+            schema, answer = _ANSWERS[question]
+            return answer(mirror, schema.model_validate_json(body))
 
     def _mirror(self, collection: Collection) -> Mirror:
-        if collection.uid not in self._mirrors:
-            self._mirrors[collection.uid] = Mirror(
-                collection, self._descriptors, self._builder, _INDEX_PATIENCE_SECONDS
-            )
-        mirror = self._mirrors[collection.uid]
+        mirror = self._mirrors.get(collection.uid) or self._mirrors.setdefault(
+            collection.uid,
+            Mirror(collection, self._descriptors, self._builder, _INDEX_PATIENCE_SECONDS),
+        )
         mirror.collection = collection  # its descriptors may have changed
         return mirror
 

@@ -19,6 +19,7 @@ from lookalike.retrieval.words import mix
 from lookalike.schemas.search import Query
 from lookalike.storage.originals import open_picture
 from lookalike.storage.vectors import Vectors
+from lookalike.turns import aside
 
 _SIDE = 224
 _COPY_SIDE = 384
@@ -37,7 +38,7 @@ class Target:
 def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -> Target:
     if not (upload or query.like or query.text):
         raise BadInput("A query needs an image, text, or the id of an image in `like`.")
-    words = mirror.descriptors.describe_texts(spec, [query.text])[0] if query.text else None
+    words = mirror.descriptors.describe_query(spec, query.text) if query.text else None
     named = mirror.collection.require([*query.like, *query.unlike])
     stored = _stored_vectors(Vectors(mirror.collection, spec), named)
     positives, negatives = stored[: len(query.like)], stored[len(query.like) :]
@@ -45,7 +46,7 @@ def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -
     picture, subject = None, named[0] if len(query.like) == 1 else None
     if upload:
         picture = _picture(upload, query)
-        positives = np.vstack([mirror.descriptors[spec].describe(picture), positives])
+        positives = np.vstack([mirror.descriptors.describe_query(spec, picture), positives])
         subject = _stored_twin(mirror, upload) if query.annotate else None
     elif query.crop or query.copies:
         if not query.like:
@@ -53,7 +54,7 @@ def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -
         with open_picture(mirror.collection, named[0]) as original:
             picture = _picture(original, query)
         if query.crop:
-            positives[0] = mirror.descriptors[spec].describe(picture)
+            positives[0] = mirror.descriptors.describe_query(spec, picture)
 
     if words is not None:
         vector = mix(words, positives, negatives)
@@ -77,6 +78,7 @@ def _stored_twin(mirror: Mirror, upload: BinaryIO) -> ImageRecord | None:
     return mirror.collection.find([image_id]).get(image_id)
 
 
+@aside()
 def _picture(source: BinaryIO, query: Query) -> Image:
     """Decoded at a scale that leaves enough pixels in the crop."""
     side = _COPY_SIDE if query.copies else _SIDE

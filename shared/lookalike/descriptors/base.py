@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
+import numpy as np
 from PIL.Image import Image
 
 from lookalike.arrays import Floats
+from lookalike.descriptors import Spec
 
 
 @dataclass(frozen=True)
@@ -36,3 +38,12 @@ class ReadsText(Protocol):
     def describe_texts(self, texts: Sequence[str]) -> Floats:
         """-> (len(texts), width)."""
         ...
+
+
+def mean_text(spec: Spec) -> Floats | None:
+    if spec.words is None:
+        return None
+    mean = np.zeros(spec.width, np.float32)
+    for at, value in spec.words.origin:
+        mean[at] = value
+    return mean

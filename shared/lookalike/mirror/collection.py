@@ -1,7 +1,8 @@
 """A whole collection in memory, kept current by following its log."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, Future, wait
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,21 @@ from lookalike.storage import vocabulary
 from lookalike.storage.collection import Collection
 from lookalike.storage.vectors import Refit, Vectors
 from lookalike.tagging.context import ContextFinder
+from lookalike.turns import Turns
 from lookalike.workers.descriptors import Descriptors
 
 
+class Contents(NamedTuple):
+    """All that is costly to read from Redis."""
+
+    position: int | None
+    state: Mapping[str, bytes]
+    catalog: Catalog
+    spaces: dict[Spec, Space]
+
+
 class Mirror:
-    """For one thread at a time. Indexes are built on `builder`, while the old ones serve."""
+    """For the thread that has taken its turn. New indexes are built on `builder` meanwhile."""
 
     def __init__(
         self,
@@ -31,6 +42,7 @@ class Mirror:
     ) -> None:
         self.collection = collection
         self.descriptors = descriptors
+        self.turns = Turns()
         self.catalog = Catalog()
         self.declared: dict[str, str] = {}
         self.position: int | None = None
@@ -68,6 +80,30 @@ class Mirror:
         """Start to build the index, if it is missing or its centroids are out of date."""
         if spec not in self._building and not self._is_current(spec):
             self._building[spec] = self._builder.submit(Space.load, Vectors(self.collection, spec))
+
+    def hold_only(self, specs: Sequence[Spec]) -> None:
+        """Prepare these indexes, and let go of all others."""
+        for held in (self._spaces, self._building, self._annotators):
+            for spec in held.keys() - set(specs):
+                del held[spec]
+        for spec in specs:
+            self.prepare(spec)
+
+    @property
+    def is_building(self) -> bool:
+        return bool(self._building)
+
+    @property
+    def contents_version(self) -> object:
+        return self.position, {spec: space.version for spec, space in self._spaces.items()}
+
+    def contents(self) -> Contents:
+        state = {name: value for name, value in self.state.items() if name != "vocabulary"}
+        return Contents(self.position, state, self.catalog, self._spaces)
+
+    def resume(self, contents: Contents) -> None:
+        """Go on from an earlier mirror's contents. The vocabulary is read again."""
+        self.position, self.state, self.catalog, self._spaces = contents
 
     def await_indexes(self) -> None:
         wait(self._building.values())

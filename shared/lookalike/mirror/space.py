@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Mask, Rows
+from lookalike.descriptors.base import mean_text
 from lookalike.mirror.catalog import Catalog
 from lookalike.retrieval.index import VectorIndex
 from lookalike.storage.vectors import Refit, Vectors
@@ -21,9 +22,11 @@ class Space:
         """Read it all from Redis. What changes meanwhile is mended by `follow_all`."""
         version, clustering = Refit.last(vectors.collection).version, vectors.clustering()
         centroids = clustering.centroids if clustering else None
-        index = VectorIndex(vectors.spec.width, centroids, vectors.fetch)
+        words = mean_text(vectors.spec)
+        index = VectorIndex(vectors.spec.width, centroids, vectors.fetch, words)
         for rows, chunk in vectors.scan():
             index.add(rows, chunk)
+        index.gather()
         return cls(vectors, index, max(version, clustering.version if clustering else 0))
 
     def holds(self, rows: Rows) -> Mask:

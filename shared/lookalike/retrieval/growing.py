@@ -17,10 +17,12 @@ def with_room(array: NDArray[Item], length: int, fill: int = 0) -> NDArray[Item]
     return longer
 
 
-def grow_in_place(array: NDArray[Any], length: int) -> None:
-    """Lengthen a large array with zeros, without holding two copies of it at once.
+def grown_in_place(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """A large array lengthened with zeros, without holding two copies of it at once.
 
     The memory may move, so the owner must never keep or hand out a view of the array.
     """
     if length > len(array):
+        array = np.require(array, requirements="O")  # one read from a file borrows its memory
         array.resize((length + length // 32, *array.shape[1:]), refcheck=False)
+    return array

@@ -30,7 +30,7 @@ from scipy.fft import dct
 from lookalike.arrays import Floats, Rows
 from lookalike.retrieval.cluster_pages import PAGE
 from lookalike.retrieval.distances import Halves, widen
-from lookalike.retrieval.growing import grow_in_place
+from lookalike.retrieval.growing import grown_in_place
 
 _LEAST_BITS = 384
 _BLOCK = 64  # vectors encoded at a time, to stay in the processor's cache
@@ -95,8 +95,8 @@ class Sketches:
             self.arrays |= {name: np.zeros(0, np.float32) for name in ("word_biases", "slopes")}
 
     def put(self, slots: Rows, vectors: Halves, clusters: Rows) -> None:
-        for array in self.arrays.values():
-            grow_in_place(array, (int(slots.max()) // PAGE + 1) * PAGE)
+        for name, array in self.arrays.items():
+            self.arrays[name] = grown_in_place(array, (int(slots.max()) // PAGE + 1) * PAGE)
         for start in range(0, len(slots), _BLOCK):
             block = slice(start, start + _BLOCK)
             self._put_block(slots[block], widen(vectors[block]), clusters[block])

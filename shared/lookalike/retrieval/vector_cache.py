@@ -6,7 +6,7 @@ import numpy as np
 
 from lookalike.arrays import Floats, Rows
 from lookalike.retrieval.distances import Halves, Metric, distances_to
-from lookalike.retrieval.growing import grow_in_place, with_room
+from lookalike.retrieval.growing import grown_in_place, with_room
 from lookalike.turns import give_way
 
 Fetch = Callable[[Rows], Halves]
@@ -35,7 +35,7 @@ class VectorCache:
             return
         rows, self._scanned_for = rows[new], None
         start, self._count = self._count, self._count + len(new)
-        grow_in_place(self._vectors, self._count)
+        self._vectors = grown_in_place(self._vectors, self._count)
         self._row_at = with_room(self._row_at, self._count)
         self._place_of = with_room(self._place_of, int(rows.max()) + 2, -1)
         self._vectors[start : self._count] = vectors.take(new, axis=0)

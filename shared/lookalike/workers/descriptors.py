@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 
 from joblib import cpu_count
-from PIL.Image import Image
+from PIL import Image
 
 from lookalike.arrays import Floats
 from lookalike.descriptors import SPECS, Spec
@@ -55,13 +55,19 @@ class Descriptors:
             f"It has: {', '.join(collection.descriptors)}."
         )
 
+    def warm_up(self, spec: Spec) -> None:
+        """Load its models, which would otherwise wait for the first query."""
+        self[spec].describe(Image.new("RGB", (8, 8)))
+        if spec.reads_text:
+            self.describe_texts(spec, ["a"])
+
     def describe_texts(self, spec: Spec, texts: Sequence[str]) -> Floats:
         descriptor = self[spec]
         if not isinstance(descriptor, ReadsText):
             raise BadInput(f"The {spec.name} descriptor cannot search by words.")
         return descriptor.describe_texts(texts)
 
-    def describe_query(self, spec: Spec, query: str | Image) -> Floats:
+    def describe_query(self, spec: Spec, query: str | Image.Image) -> Floats:
         """Steps `aside`. A text or picture that came lately, as for a next page, runs no model."""
         if isinstance(query, str):
             slot = self._slot((spec, query))
