@@ -4,6 +4,7 @@ import click
 
 from lookalike.errors import LookalikeError
 from lookalike_cli import collections, duplicates, images, maintenance, service, tags, trash
+from lookalike_cli.audit import audit
 from lookalike_cli.evaluate import evaluate
 from lookalike_cli.output import printable
 from lookalike_cli.search import search
@@ -55,6 +56,7 @@ for command in (
     evaluate,
     tags.tags,
     duplicates.duplicates,
+    audit,
     collections.collections,
     collections.recluster,
     collections.clusters,

@@ -4,6 +4,7 @@ from lookalike.batches import batched
 from lookalike.descriptors import SPECS
 from lookalike.retrieval.kmeans import choose_k, fit_centroids, sample_size
 from lookalike.storage import signatures
+from lookalike.storage.audit import CLARITY
 from lookalike.storage.consistency import requeue
 from lookalike.storage.vectors import Refit, Vectors, keep_only, publish
 from lookalike_clusterer.job import Job
@@ -28,7 +29,7 @@ def extract_missing(job: Job) -> None:
     """Queue each image that lacks a vector, and drop vectors of identities no longer in use."""
     collection = job.collection
     identities = {SPECS[name].identity for name in collection.descriptors}
-    keep_only(collection, identities | {signatures.IDENTITY})
+    keep_only(collection, identities | {signatures.IDENTITY, CLARITY})
     total, finished = collection.counts().described, 0
     # Hidden images too, so that they are whole when they return.
     described = (record for record in collection.scan(with_hidden=True) if record.stage == "ready")

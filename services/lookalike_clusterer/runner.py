@@ -13,6 +13,7 @@ from lookalike.storage.queues import MAX_ATTEMPTS
 from lookalike.storage.tasks import TaskRecord
 from lookalike.workers.descriptors import Descriptors
 from lookalike.workers.patience import patiently
+from lookalike_clusterer import audit
 from lookalike_clusterer.duplicates import find
 from lookalike_clusterer.job import Job
 from lookalike_clusterer.refit import extract_missing, refit
@@ -26,6 +27,7 @@ _JOBS: dict[TaskKind, Callable[..., None]] = {
     "vocabulary": embed_vocabulary,
     "suggest": suggest,
     "duplicates": find,
+    "audit": audit.run,
 }
 
 

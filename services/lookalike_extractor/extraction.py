@@ -9,6 +9,7 @@ from functools import cache
 from PIL.Image import Image
 
 from lookalike import imaging, metadata
+from lookalike.auditing.clarity import Clarity
 from lookalike.copies import is_same_picture, signature
 from lookalike.errors import LookalikeError, NotFound, Unavailable, UnreadableImage
 from lookalike.library import extracted, succession
@@ -16,6 +17,7 @@ from lookalike.library.extracted import Extracted, Look
 from lookalike.records import ImageRecord
 from lookalike.schemas.facts import Facts
 from lookalike.storage import Store, signatures
+from lookalike.storage.audit import CLARITY
 from lookalike.storage.collection import Collection
 from lookalike.storage.keys import dereference
 from lookalike.storage.originals import open_original
@@ -24,6 +26,11 @@ from lookalike.workers.descriptors import Descriptors
 from lookalike_extractor.guard import DecoderGuard
 
 log = logging.getLogger(__name__)
+
+_MEASURES: dict[str, Callable[[Image], bytes]] = {
+    signatures.IDENTITY: signature,
+    CLARITY: lambda pixels: Clarity.of(pixels).to_bytes(),
+}
 
 
 class Extractor:
@@ -73,10 +80,8 @@ class Extractor:
         if look and record.stage != "browsable":
             collection.put_thumbnail(record.row, imaging.thumbnail(picture))
         specs = {spec.identity: spec for spec in self._descriptors.of(collection)}
-        had = stored_vectors(collection, record.row, [*specs, signatures.IDENTITY])
-        vectors = (
-            {} if signatures.IDENTITY in had else {signatures.IDENTITY: signature(picture.pixels)}
-        )
+        had = stored_vectors(collection, record.row, [*specs, *_MEASURES])
+        vectors = {it: take(picture.pixels) for it, take in _MEASURES.items() if it not in had}
         lacking = [identity for identity in specs if identity not in had]
         if look and lacking:
             vectors |= _vectors_of_twin(collection, look.pixels, lacking)

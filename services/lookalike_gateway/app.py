@@ -6,6 +6,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from lookalike.settings import Settings
 from lookalike_gateway import access, monitoring, pages, problems, repeats, sign_in
 from lookalike_gateway.api import (
+    audit,
     collections,
     duplicates,
     images,
@@ -27,6 +28,7 @@ _APIS = [
     search.api,
     tagging.api,
     duplicates.api,
+    audit.api,
     trash.api,
     tasks.api,
     service.api,

@@ -13,7 +13,7 @@ from lookalike.auditing.clarity import Clarity
 from lookalike.auditing.neighbours import COUNT, Neighbours, find_neighbours
 from lookalike.auditing.tags import doubt_tags
 from lookalike.auditing.twins import find_twins
-from lookalike.schemas.audit import FindingKind
+from lookalike.schemas.audit import FindingKind, is_training
 from lookalike.tags import is_within
 
 _LEAST_OUTLYING = 1.0  # standard deviations
@@ -72,10 +72,6 @@ def audit(
         *_twins(subjects, near, teachers, are_copies, stage(3)),
     ]
     return sorted(found, key=lambda it: -it.score)
-
-
-def is_training(split: str) -> bool:
-    return split.startswith("train")
 
 
 def _doubtful_tags(
@@ -156,7 +152,7 @@ def _twins(
         return (leaks(one, other) or disagree(one, other)) and not is_blank
 
     def to_drop_first(place: int) -> tuple[bool, int]:
-        """The training copy goes, so that figures stay comparable; failing that, the later."""
+        """The training copy; failing that, the later one."""
         return not any(map(is_training, subjects[place].splits)), -place
 
     signatures = [subject.signature for subject in subjects]

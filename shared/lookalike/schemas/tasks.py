@@ -4,7 +4,9 @@ from pydantic import Field
 
 from lookalike.schemas.base import Answer, Parameters
 
-TaskKind = Literal["upload", "recluster", "vocabulary", "suggest", "duplicates", "extract", "scan"]
+TaskKind = Literal[
+    "upload", "recluster", "vocabulary", "suggest", "duplicates", "audit", "extract", "scan"
+]
 TaskState = Literal["queued", "running", "done", "failed"]
 
 

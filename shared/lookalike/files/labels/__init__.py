@@ -7,10 +7,11 @@ from pathlib import Path
 
 from lookalike.errors import BadInput
 from lookalike.files import cells
-from lookalike.files.folders import as_text, problem
+from lookalike.files.folders import problem
 from lookalike.files.labels import coco, objects, parquet, table, yolo
 from lookalike.files.labels.label import Attributes, Label
 from lookalike.files.labels.matching import Matched, match_labels
+from lookalike.files.walking import as_text
 
 __all__ = ["Attributes", "Label", "Matched", "match_labels", "read_labels", "repeated_key"]
 

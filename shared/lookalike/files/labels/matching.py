@@ -7,9 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from lookalike.errors import BadInput
-from lookalike.files.folders import LocalImage, as_text, digest, problem
+from lookalike.files.folders import LocalImage, digest, problem
 from lookalike.files.labels.label import SPLIT, Label
 from lookalike.files.locator import Locator
+from lookalike.files.walking import as_text
 
 
 @dataclass

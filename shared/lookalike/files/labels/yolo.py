@@ -12,8 +12,9 @@ from pathlib import Path
 import yaml
 
 from lookalike.errors import BadInput
-from lookalike.files.folders import as_text, find_images
+from lookalike.files.folders import find_images
 from lookalike.files.labels.label import SPLIT, Attributes, Label, Scalar
+from lookalike.files.walking import as_text
 from lookalike.tags import distinct
 
 _DESCRIPTIONS = ("data.yaml", "[!.]*.yaml", "[!.]*.yml", "classes.txt", "[!.]*.names")
