@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tests.benchmarks import (
+    audit,
     copy_search,
     crowd,
     features,
@@ -33,6 +34,8 @@ PARTS = WITHOUT_DATA | {
     "copies": copy_search.copies,
     "duplicates": copy_search.duplicates,
     "crowd": crowd.crowd,
+    "audit": audit.audit,
+    "audit-scale": audit.audit_scale,
     "footprint": speed.footprint,
     "features": features.features,
     "files": stored_files.stored_files,
