@@ -116,7 +116,7 @@ class Bench:
     def vectors(self, name, descriptor="semantic"):
         """As the service made them, in the order of `samples`."""
         stored = self.stack.store.collections.get(self.collection(name).name)
-        rows = np.array(stored.rows_of([sample.id for sample in self.samples(name)]))
+        rows = np.array([it.row for it in stored.require([it.id for it in self.samples(name)])])
         return Vectors(stored, SPECS[descriptor]).fetch(rows).astype(np.float32)
 
     def cached(self, name, compute):
