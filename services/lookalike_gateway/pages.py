@@ -1,7 +1,9 @@
 """The pages of the web app: one shell that scripts fill from the API, and a plain upload form."""
 
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from flask import Blueprint, redirect, render_template, request, session, url_for
 from pydantic import ValidationError
@@ -10,7 +12,7 @@ from werkzeug.wrappers import Response
 from lookalike import limits
 from lookalike.descriptors import SPECS
 from lookalike.errors import BadInput, Forbidden, LookalikeError, NotFound, TooLarge, Unavailable
-from lookalike.files.formats import IMAGE_EXTENSIONS
+from lookalike.library.collections import describe_collection
 from lookalike.schemas.base import explain
 from lookalike.schemas.images import ManifestEntry
 from lookalike.storage.collection import Collection
@@ -19,17 +21,39 @@ from lookalike_gateway import uploads
 from lookalike_gateway.access import caller
 from lookalike_gateway.api.tasks import get_task
 from lookalike_gateway.context import store
-from lookalike_gateway.health import describe_collection
 
 blueprint = Blueprint("pages", __name__)
 
 _STATIC = Path(__file__).with_name("static")
-_MODULES = sorted(path.relative_to(_STATIC).as_posix() for path in _STATIC.glob("js/**/*.js"))
 
 
-@blueprint.get("/")
-@blueprint.get("/<any(explore, review, vocabulary, duplicates, import, status, docs):page>")
-def shell(page: str = "") -> str:
+@dataclass(frozen=True)
+class Page:
+    """Drawn by static/js/pages/NAME.js into templates/pages/NAME.html."""
+
+    name: str
+    path: str
+    label: str
+    icon: str
+    place: Literal["bar", "more", "elsewhere"] = "more"  # a phone shows `more` on request
+    owner_only: bool = False
+
+
+PAGES = [
+    Page("search", "/", "Library", "image", "bar"),
+    Page("explore", "/explore", "Explore", "explore", "bar"),
+    Page("review", "/review", "Review", "review", "bar"),
+    Page("duplicates", "/duplicates", "Duplicates", "copies", "bar"),
+    Page("vocabulary", "/vocabulary", "Vocabulary", "tag"),
+    Page("import", "/import", "Import", "upload", "elsewhere"),
+    Page("trash", "/trash", "Trash", "trash"),
+    Page("status", "/status", "Status", "pulse"),
+    Page("keys", "/keys", "Keys", "key", owner_only=True),
+    Page("docs", "/docs", "API", "code"),
+]
+
+
+def shell() -> str:
     visible = [it for it in store().collections.all() if caller().may_see(it.name)]
     names = [it.name for it in visible]
     collection = _collection(session["collection"] if session.get("collection") in names else None)
@@ -40,9 +64,15 @@ def shell(page: str = "") -> str:
         collection=collection.name,
         collections=names,
         asking=caller(),
-        modules=_MODULES,
+        pages=PAGES,
+        modules=_static("js/**/*.js"),
+        stylesheets=_static("css/*.css"),
         context=_context(collection),
     )
+
+
+for page in PAGES:
+    blueprint.add_url_rule(page.path, view_func=shell)
 
 
 @blueprint.post("/import")
@@ -73,6 +103,11 @@ for failure in (BadInput, Forbidden, NotFound, TooLarge, Unavailable):
     blueprint.register_error_handler(failure, explain_failure)
 
 
+@cache
+def _static(pattern: str) -> list[str]:
+    return sorted(path.relative_to(_STATIC).as_posix() for path in _STATIC.glob(pattern))
+
+
 def _collection(fallback: str | None = None) -> Collection:
     name = request.args.get("c") or fallback or caller().collection or DEFAULT
     caller().require(name)
@@ -84,9 +119,11 @@ def _context(collection: Collection) -> dict[str, Any]:
     reading = [name for name, spec in SPECS.items() if spec.reads_text]
     return {
         "collection": describe_collection(collection).model_dump(),
+        "pages": {page.path: page.name for page in PAGES},
+        "isOwner": caller().owner,
         "wordsDescriptor": next((it for it in collection.descriptors if it in reading), None),
         "mayWrite": not caller().read_only,
-        "imageExtensions": sorted(IMAGE_EXTENSIONS),
+        "seesAll": caller().collection is None,
         "limits": {
             "fileBytes": limits.MAX_FILE_BYTES,
             "pageSize": limits.MAX_PAGE_SIZE,

@@ -1,9 +1,11 @@
-import os
-import shutil
 from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from lookalike.schemas.images import ManifestEntry
+from tests.support.pictures import encoded, jpeg, scene
+from tests.support.tools import chromium
 
 QUIET = [
     "--disable-background-networking",
@@ -12,15 +14,14 @@ QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
+_NOTES = {0: "net::ERR_FAILED"}  # the status 0 stands for a request that the test cuts off
 
 
 @pytest.fixture(scope="module")
 def browser():
-    program = os.environ.get("LOOKALIKE_TEST_BROWSER") or shutil.which("chromium")
-    assert program, "Install Chromium, or name it in LOOKALIKE_TEST_BROWSER."
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium(), args=QUIET)
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def new_page(browser, stack, collection):
         page = contexts[-1].new_page()
 
         def on_console(message):
-            expected = any(f"with a status of {status} " in message.text for status in refusals)
+            expected = any(_NOTES.get(it, f"status of {it} ") in message.text for it in refusals)
             if message.type == "error" and not expected:
                 faults.append(f"{message.text} at {message.location['url']}")
 
@@ -68,3 +69,28 @@ def visit(new_page, stack):
         return page
 
     return open_signed_in
+
+
+@pytest.fixture
+def untagged(stack, collection, colours):
+    """Six more red pictures, for which `red` will be suggested."""
+    manifest = [ManifestEntry(name=f"new-{seed}.jpg") for seed in range(6)]
+    return [it.id for it in stack.upload(collection, [jpeg(it) for it in range(6)], manifest)]
+
+
+@pytest.fixture
+def suggested(stack, collection, untagged):
+    """Those six, in the order of the Review page."""
+    stack.client.wait(collection.suggest())
+    return [it.image.id for it in collection.suggestions(tag="red").suggestions]
+
+
+@pytest.fixture
+def pairs(stack, collection):
+    """Two pictures, each with a smaller copy that has a tag of its own."""
+    files, manifest = [], []
+    for seed, colour in enumerate(["green", "blue"]):
+        picture = scene(seed, colour, (640, 480))
+        files += [encoded(picture, quality=95), encoded(picture.resize((320, 240)))]
+        manifest += [ManifestEntry(name=colour), ManifestEntry(name=f"{colour}-s", tags=["small"])]
+    return {it.name: it.id for it in stack.upload(collection, files, manifest)}

@@ -2,33 +2,9 @@
 
 import re
 
-import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from lookalike.schemas.images import ManifestEntry
-from tests.support.pictures import encoded, jpeg, scene
-
-
-@pytest.fixture
-def untagged(stack, collection, colours):
-    """Six more red pictures, for which `red` will be suggested."""
-    return [it.id for it in stack.upload(collection, [jpeg(seed, "red") for seed in range(6)])]
-
-
-@pytest.fixture
-def pairs(stack, collection):
-    """Two pictures, each with a smaller copy that has a tag of its own."""
-    files, manifest = [], []
-    for seed, colour in enumerate(["green", "blue"]):
-        picture = scene(seed, colour, (640, 480))
-        files += [encoded(picture, quality=95), encoded(picture.resize((320, 240)))]
-        manifest += [ManifestEntry(name=colour), ManifestEntry(name=f"{colour}-s", tags=["small"])]
-    return {it.name: it.id for it in stack.upload(collection, files, manifest)}
-
-
-def answer(page, action):
-    page.locator(".question").get_by_role("button", name=action).click()
+from tests.support.web import answer, look_at
 
 
 def test_suggestions_are_settled_by_mouse_and_keyboard_and_undone(visit, collection, untagged):
@@ -138,7 +114,7 @@ def test_a_cluster_opens_and_its_images_are_tagged(visit, stack, collection, col
 
 
 def test_the_status_page_reclusters_and_manages_collections(visit, stack, collection, colours):
-    page = visit(collection, "/status")
+    page = visit(collection, "/status", {"refusals": [404]})
     expect(page.get_by_role("list", name="Workers")).to_contain_text("Searcher")
     version = collection.clusters().version
     page.get_by_role("button", name="Recluster now").click()
@@ -148,19 +124,19 @@ def test_the_status_page_reclusters_and_manages_collections(visit, stack, collec
     name = "Größe #1 & <more>"
     page.get_by_role("button", name="New collection").click()
     page.get_by_role("textbox", name="Name").fill(name)
-    page.get_by_role("checkbox", name="Content").uncheck()
-    answer(page, "Create")
+    page.get_by_role("checkbox", name="Texture", exact=True).uncheck()
+    page.get_by_role("button", name="Create").click()
     expect(page.get_by_role("heading", name="No images here yet")).to_be_visible()
-    assert "semantic" not in stack.client.collection(name).info().descriptors
+    assert "haar" not in stack.client.collection(name).info().descriptors
 
     page.get_by_role("link", name="Status").click()
     page.get_by_role("button", name=f"Delete {name}").click()
     page.get_by_label("Type its name").fill(name)
-    answer(page, "Delete")
-    page.wait_for_url("**/status?c=default")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/trash?c=default")
     assert name not in [it.name for it in stack.client.collections()]
 
-    page.get_by_role("link", name="API docs").click()
+    page.get_by_role("link", name="API").click()
     paths = stack.http.get("/openapi.json").json()["paths"]
     expect(page.locator(".method")).to_have_count(sum(map(len, paths.values())))
     page.get_by_text("Search by image, by stored images and by words").click()
@@ -204,35 +180,27 @@ def test_static_files_are_revalidated_and_pages_allow_only_their_own_scripts(sta
     assert "script-src 'self';" in stack.http.get("/").headers["Content-Security-Policy"]
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
 def test_no_page_has_a_serious_accessibility_fault_or_is_wider_than_the_screen(
-    visit, stack, collection, colours, untagged, pairs, scheme, width
+    visit, stack, collection, colours, untagged, pairs
 ):
     for task in (collection.suggest(), collection.find_duplicates(), collection.recluster(k=3)):
         stack.client.wait(task)
-    options = {"color_scheme": scheme, "viewport": {"width": width, "height": 700}}
-    page, red = visit(collection, options=options), colours["red"]
-    faults = []
-    for address, landmark in {
-        f"/?like={red[0]}&more={red[1]}&tag=red&": ".tile",
-        f"/?image={untagged[0]}&": ".suggestions button",
-        "/explore?": ".mosaic a",
-        "/review?": ".tile",
-        "/vocabulary?": "td",
-        "/duplicates?": ".member",
-        "/import?": ".dropzone",
-        "/status?": ".rows li",
-        "/docs?": ".method",
+    page, red = visit(collection), colours["red"]
+    for name, (address, landmark) in {
+        "library": ("/?", ".tile"),
+        "results": (f"/?like={red[0]}&more={red[1]}&tag=red&", ".tile"),
+        "viewer": (f"/?image={untagged[0]}&", ".suggestions button"),
+        "explore": ("/explore?", ".mosaic a"),
+        "review": ("/review?", ".tile"),
+        "vocabulary": ("/vocabulary?", "td"),
+        "duplicates": ("/duplicates?", ".member"),
+        "import": ("/import?", ".dropzone"),
+        "status": ("/status?", ".rows li"),
+        "trash": ("/trash?", ".empty"),
+        "docs": ("/docs?", ".method"),
     }.items():
         page.goto(f"{address}c={collection.name}")
         expect(page.locator(landmark).first).to_be_visible()
-        if address == "/review?":
+        if name == "review":
             page.locator(".tile > a").first.click()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, address
-        faults += [
-            (address, violation["id"], node["html"])
-            for violation in Axe().run(page).response["violations"]
-            if violation["impact"] in ("serious", "critical")
-            for node in violation["nodes"]
-        ]
-    assert faults == []
+        look_at(page, name)

@@ -1,20 +1,22 @@
 """Signing in and importing, in a real browser."""
 
 import json
-import os
-import signal
 
 from playwright.sync_api import expect
 
 from lookalike.files import xmp
 from tests.support.pictures import encoded, jpeg, scene
+from tests.support.web import look_at, stopped, write
 
-
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return folder
+LOSE_ONE_ANSWER = """() => {
+    const real = fetch;
+    window.fetch = async (url, options) => {
+        const answer = await real(url, options);
+        if (!(options.body instanceof FormData)) return answer;
+        window.fetch = real;
+        throw new TypeError("Failed to fetch");
+    };
+}"""
 
 
 def start_import(page, folder):
@@ -90,7 +92,7 @@ def test_a_large_folder_goes_in_batches_past_a_busy_service_and_names_each_failu
     visit, stack, collection, tmp_path
 ):
     files = {f"set/{seed}.jpg": jpeg(seed % 5) for seed in range(60)} | {"broken.jpg": b"not one"}
-    page = visit(collection, "/import", {"refusals": [503]})
+    page = visit(collection, "/import", {"refusals": [422, 503]})
     busy = json.dumps({"detail": "The extractors are behind."})
     page.route("**/images", lambda route: route.fulfill(status=503, body=busy), times=1)
     page.get_by_label("Tags for all of them").fill("archive, 1987 ,")
@@ -108,19 +110,22 @@ def test_a_large_folder_goes_in_batches_past_a_busy_service_and_names_each_failu
     expect(page.locator(".tile")).to_have_count(5)
 
 
-def test_a_reload_and_another_browser_find_the_running_import(visit, stack, collection, tmp_path):
-    extractor = stack.pids()["extractor-1"]
+def test_a_reload_and_another_browser_find_the_running_import_and_why_it_waits(
+    visit, stack, collection, tmp_path
+):
     page = visit(collection, "/import")
-    os.kill(extractor, signal.SIGSTOP)
-    try:
+    with stopped(stack.pids()["extractor-1"]):
         start_import(page, write(tmp_path / "slow", {f"{it}.jpg": jpeg(it) for it in range(3)}))
         expect(page.get_by_role("link", name="View the images")).to_be_visible()
         page.reload()
         other = visit(collection, "/import")
         for each in (page, other):
             expect(each.get_by_text("0 of 3")).to_be_visible()
-    finally:
-        os.kill(extractor, signal.SIGCONT)
+        expect(page.get_by_role("alert")).to_contain_text("No extractor is running")
+        other.get_by_role("link", name="Status").click()
+        other.get_by_role("button", name=f"Delete {collection.name}").click()
+        expect(other.get_by_text("0 images, and 3 still being imported")).to_be_visible()
+        other.go_back()
     for each in (page, other):
         expect(each.get_by_text("3 added")).to_be_visible()
 
@@ -134,7 +139,7 @@ def test_a_folder_dropped_on_any_page_is_offered_for_import(visit, collection, t
     for step in ("dragEnter", "dragOver", "drop"):
         devtools.send("Input.dispatchDragEvent", {"type": step, "x": 900, "y": 400, "data": data})
 
-    expect(page.get_by_text("Not imported as images: 1 video.")).to_be_visible()
+    expect(page.get_by_text("1 file passed over")).to_be_visible()
     page.get_by_role("button", name="Start the import").click()
     expect(page.get_by_text("2 added")).to_be_visible()
     assert tags_by_name(collection).keys() == {"a.jpg", "in/b.jpg"}
@@ -151,3 +156,52 @@ def test_the_upload_form_works_without_javascript(visit, collection, tmp_path):
     expect(page.get_by_role("row", name="a.jpg")).to_contain_text("Added")
     expect(page.get_by_role("cell", name="<b>.jpg")).to_be_visible()
     assert tags_by_name(collection) == {"a.jpg": ["sea", "sky"]}
+
+
+def test_a_reload_tells_how_many_were_not_sent(visit, collection, tmp_path):
+    folder = write(tmp_path / "many", {f"{it}.jpg": jpeg(it % 2) for it in range(85)})
+    page, sent = visit(collection, "/import", {"refusals": [422]}), []
+
+    def only_the_first(route):
+        sent.append(route)
+        if len(sent) != 2:
+            route.fallback()
+
+    page.route("**/images", only_the_first)
+    page.on("dialog", lambda dialog: dialog.accept())
+    start_import(page, folder)
+    expect(page.get_by_text("2 added · 48 already here · 35 still to send")).to_be_visible()
+    page.reload()
+    page.get_by_role("navigation").get_by_role("link", name="Library").click()
+    page.get_by_role("link", name="Import", exact=True).click()
+    expect(page.get_by_role("heading", name="Import stopped")).to_be_visible()
+    expect(page.get_by_text("50 of 85")).to_be_visible()
+    expect(page.get_by_text("35 not sent")).to_be_visible()
+    look_at(page, "import-stopped")
+
+
+def test_pictures_whose_answer_was_lost_count_as_added(visit, collection, tmp_path):
+    page = visit(collection, "/import")
+    page.evaluate(LOSE_ONE_ANSWER)
+    start_import(page, write(tmp_path / "three", {f"{it}.jpg": jpeg(it) for it in range(3)}))
+    expect(page.get_by_text("The import carries on")).to_be_visible()
+    expect(page.get_by_text("3 added", exact=True)).to_be_visible()
+
+
+def test_what_was_chosen_and_typed_outlasts_a_visit_to_another_page(visit, collection, tmp_path):
+    page = visit(collection, "/import")
+    for seed, name in enumerate(["spring", "autumn"]):
+        folder = write(tmp_path / name, {"a.jpg": jpeg(seed), "notes.txt": b"x"})
+        page.get_by_label("Folder to import").set_input_files(folder)
+        expect(page.get_by_text(f"{seed + 1} image", exact=False)).to_be_visible()
+    page.get_by_label("Tags for all of them").fill("garden")
+    page.get_by_role("navigation").get_by_role("link", name="Library").click()
+    page.get_by_role("link", name="Import", exact=True).click()
+
+    page.get_by_text("2 files passed over").click()
+    passed_over = page.get_by_role("list", name="Passed over").get_by_role("listitem")
+    expect(passed_over).to_have_text([f"{it}/notes.txtnot an image" for it in ("spring", "autumn")])
+    look_at(page, "import-chosen")
+    page.get_by_role("button", name="Start the import").click()
+    expect(page.get_by_text("2 added")).to_be_visible()
+    assert tags_by_name(collection) == {"spring/a.jpg": ["garden"], "autumn/a.jpg": ["garden"]}

@@ -148,10 +148,10 @@ def test_the_viewer_shows_a_tiff_and_edits_downloads_and_deletes_it(
     tiff = encoded(scene(60, "blue", (900, 600)), "TIFF")
     entry = ManifestEntry(name=f"{markup}.tif", tags=[markup], attributes={"box": markup})
     [item] = stack.upload(collection, [tiff], [entry])
-    page = visit(collection)
+    page = visit(collection, options={"refusals": [404]})
     page.locator(".tile a").first.click()
     viewer = page.get_by_role("dialog", name=entry.name)
-    expect(viewer.locator("img[src$=preview]")).to_have_js_property("naturalWidth", 900)
+    expect(viewer.locator("img[src*=preview]")).to_have_js_property("naturalWidth", 900)
     expect(viewer.get_by_role("list", name="Tags")).to_have_text(markup)
     expect(viewer.get_by_role("definition")).to_have_text(markup)
 
@@ -200,8 +200,8 @@ def test_a_long_list_loads_as_it_scrolls_keeps_few_tiles_and_is_found_again(
     oldest.scroll_into_view_if_needed()
     assert page.locator(".tile").count() < 50
 
-    page.get_by_role("link", name="Status").click()
-    expect(page.get_by_role("heading", name="Workers")).to_be_visible()
+    page.get_by_role("link", name="Review").click()
+    expect(page.get_by_role("heading", name="No suggestions to review")).to_be_visible()
     page.go_back()
     expect(oldest).to_be_in_viewport()
 
@@ -221,5 +221,9 @@ def test_a_long_press_starts_a_selection_on_a_touch_screen(visit, collection, co
 
 def test_a_phone_names_the_collection_and_leads_to_the_others(visit, collection):
     page = visit(collection, options={"viewport": {"width": 390, "height": 800}})
-    page.get_by_role("link", name=collection.name).click()
-    expect(page.get_by_role("heading", name="Collections")).to_be_visible()
+    page.get_by_role("button", name="More", exact=True).click()
+    page.get_by_role("link", name="Vocabulary").click()
+    expect(page.get_by_role("heading", name="Vocabulary")).to_be_visible()
+    expect(page.get_by_role("link", name="Vocabulary")).to_be_hidden()
+    page.get_by_role("button", name=collection.name).click()
+    expect(page.get_by_role("combobox", name="Collection")).to_have_value(collection.name)

@@ -3,9 +3,11 @@
 import { collection } from "./context.js";
 
 const RETRY_MILLISECONDS = [300, 1000, 2000, 4000];
+const POLL_MILLISECONDS = 8000;
 
 /** A failure whose message is fit to show. Status 0: no answer came. */
 export class Problem extends Error {
+  /** @param {string} message */
   constructor(message, status = 422) {
     super(message);
     this.status = status;
@@ -16,9 +18,21 @@ export class Problem extends Error {
   }
 }
 
+/** Anything else that was thrown is a fault of the page, and also goes to the console.
+ * @param {unknown} error */
+export function asProblem(error) {
+  if (error instanceof Problem) return error;
+  reportError(error);
+  return new Problem(`The page failed: ${error}`, 500);
+}
+
+/** @param {number} milliseconds */
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** Arrays repeat their name. What is unset, false or empty is left out. */
+export const randomKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** Arrays repeat their name. What is unset, false or empty is left out.
+ * @param {object} values */
 export function queryString(values) {
   const pairs = Object.entries(values).flatMap(([name, value]) =>
     [value].flat().map((one) => [name, one]),
@@ -26,18 +40,20 @@ export function queryString(values) {
   return String(new URLSearchParams(pairs.filter(([, value]) => value || value === 0)));
 }
 
-async function once(method, url, body) {
-  const isJson = body && !(body instanceof FormData);
-  const headers = isJson ? { "Content-Type": "application/json" } : {};
-  const response = await fetch(url, {
-    method,
-    headers,
-    body: isJson ? JSON.stringify(body) : body,
-  }).catch(() => {
-    throw new Problem("Lookalike cannot be reached. Is it running?", 0);
-  });
+/** @typedef {{ method?: string, body?: object, key?: string, signal?: AbortSignal }} Sending */
+
+/** @param {string} url @param {Sending} sending */
+async function once(url, { method, body, key, signal }) {
+  const headers = new Headers(key ? { "Idempotency-Key": key } : {});
+  if (body && !(body instanceof FormData)) headers.set("Content-Type", "application/json");
+  const sent = body instanceof FormData ? body : JSON.stringify(body);
+  const unreachable = () => {
+    const cause = signal?.aborted ? "does not answer." : "cannot be reached. Is it running?";
+    throw new Problem(`Lookalike ${cause}`, 0);
+  };
+  const response = await fetch(url, { method, headers, body: sent, signal }).catch(unreachable);
   if (response.status === 401) location.reload(); // which brings the sign-in page
-  if (response.ok) return response.status === 204 ? null : response.json();
+  if (response.ok) return response.status === 204 ? null : response.json().catch(unreachable);
   const problem = await response.json().catch(() => ({}));
   throw new Problem(
     problem.detail ?? `The server answered with status ${response.status}.`,
@@ -45,37 +61,58 @@ async function once(method, url, body) {
   );
 }
 
-async function patiently(method, url, body) {
+/** @param {string} url @param {Sending} sending */
+async function patiently(url, sending) {
   for (const pause of RETRY_MILLISECONDS) {
     try {
-      return await once(method, url, body);
+      return await once(url, sending);
     } catch (error) {
-      if (!error.isPassing) throw error;
+      if (!(error instanceof Problem && error.isPassing)) throw error;
       await sleep(pause);
     }
   }
-  return once(method, url, body);
+  return once(url, sending);
 }
 
-/** Only requests that are safe to repeat are tried again; `read` is a POST that changes nothing. */
+/** @param {string} base @returns {Requests<any>} */
 function under(base) {
+  /** @param {string} path @param {object} [parameters] */
+  const url = (path, parameters) => base + path + (parameters ? `?${queryString(parameters)}` : "");
+  /** Its key makes a change safe to send again. A caller that gives the key does that itself.
+   * @type {(method: string) => (path: string, body?: object, options?: { key?: string }) => any} */
+  const change = (method) => (path, body, options) =>
+    (options?.key ? once : patiently)(url(path), {
+      method,
+      body,
+      key: options?.key ?? randomKey(),
+    });
   return {
     base,
-    get: (path, parameters) =>
-      patiently("GET", base + path + (parameters ? `?${queryString(parameters)}` : "")),
-    read: (path, body) => patiently("POST", base + path, body),
-    patch: (path, body) => patiently("PATCH", base + path, body),
-    post: (path, body) => once("POST", base + path, body),
-    delete: (path) => once("DELETE", base + path),
+    get: (path, parameters) => patiently(url(path, parameters), {}),
+    poll: (path, parameters) =>
+      once(url(path, parameters), { signal: AbortSignal.timeout(POLL_MILLISECONDS) }),
+    read: (path, body) => patiently(url(path), { method: "POST", body }),
+    post: change("POST"),
+    patch: change("PATCH"),
+    delete: change("DELETE"),
   };
 }
 
-export const gateway = under("");
+export const description = () => patiently("/openapi.json", {});
+
+/** @type {Requests<"/api/v1">} */
 export const service = under("/api/v1");
+
+/** @returns {Requests<"/api/v1/collections/{collection}">} */
 export const apiOf = (name = collection.name) =>
   under(`/api/v1/collections/${encodeURIComponent(name)}`);
+
 export const api = apiOf();
 
-/** `kind` is thumbnail, preview or original. */
-export const imageUrl = (image, kind = "thumbnail") =>
-  `${apiOf(image.collection).base}/images/${image.id}/${kind}`;
+/** With its version in the address, the browser may keep the picture.
+ * @param {{ id: string, collection?: string, version?: number }} image
+ * @param {"thumbnail" | "preview" | "original"} kind */
+export function imageUrl({ id, collection, version }, kind = "thumbnail") {
+  const kept = kind !== "original" && version !== undefined;
+  return `${apiOf(collection).base}/images/${id}/${kind}${kept ? `?v=${version}` : ""}`;
+}

@@ -1,7 +1,6 @@
 // Completes tags from the vocabulary, as an ARIA combobox.
 
 import { api } from "./api.js";
-import { limits } from "./context.js";
 import { fill, h } from "./dom.js";
 import { number } from "./format.js";
 import { matching } from "./tags.js";
@@ -9,17 +8,24 @@ import { matching } from "./tags.js";
 const SHOWN = 7;
 let made = 0;
 
-/** Choosing a tag submits the input's form, unless `submit` is false. */
+/** Choosing a tag submits the input's form, unless `submit` is false.
+ * @param {HTMLInputElement} input */
 export function completeTags(input, { submit = true } = {}) {
   const list = h("ul.options", {
     id: `options-${++made}`,
     role: "listbox",
     "aria-label": "Known tags",
   });
-  let vocabulary, options, active;
+  /** @type {Promise<{ tags: Api["TagCount"][] }> | null} */
+  let vocabulary;
+  /** @type {Api["TagCount"][]} */
+  let options;
+  let active = -1;
 
+  /** @param {Api["TagCount"][]} found */
   function offer(found, at = -1) {
     [options, active] = [found, at];
+    /** @param {Api["TagCount"]} entry @param {number} index */
     const option = ({ tag, images }, index) =>
       h(
         "li",
@@ -33,14 +39,15 @@ export function completeTags(input, { submit = true } = {}) {
         h("span.muted", {}, number(images)),
       );
     fill(list, found.map(option)).hidden = !found.length;
-    input.setAttribute("aria-expanded", found.length > 0);
+    input.setAttribute("aria-expanded", String(found.length > 0));
     input.setAttribute("aria-activedescendant", at < 0 ? "" : `${list.id}-${at}`);
   }
 
+  /** @param {string} tag */
   function choose(tag) {
     input.value = tag;
     offer([]);
-    if (submit) input.form.requestSubmit();
+    if (submit) input.form?.requestSubmit();
   }
 
   async function update() {
@@ -61,17 +68,18 @@ export function completeTags(input, { submit = true } = {}) {
     else return event.key === "Enter" ? offer([]) : undefined;
     event.preventDefault();
   };
-  input.oninput = update;
+  input.addEventListener("input", update);
   input.onblur = () => {
     vocabulary = null; // it may have changed by next time
     offer([]);
   };
-  list.onmousedown = list.onclick = (event) => event.preventDefault(); // the input keeps the focus
+  for (const type of ["mousedown", "click"])
+    list.addEventListener(type, (event) => event.preventDefault()); // the input keeps the focus
 
-  Object.assign(input, { role: "combobox", autocomplete: "off", maxLength: limits.tagLength });
+  Object.assign(input, { role: "combobox", autocomplete: "off" });
   input.setAttribute("aria-autocomplete", "list");
   input.setAttribute("aria-controls", list.id);
-  input.parentElement.classList.add("completing");
+  input.parentElement?.classList.add("completing");
   input.after(list);
   offer([]);
 }

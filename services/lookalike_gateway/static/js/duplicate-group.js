@@ -1,84 +1,57 @@
 // One group of duplicates, side by side, and the decision about it.
 
+import { act } from "./actions.js";
 import { api, apiOf } from "./api.js";
 import { collection } from "./context.js";
-import { ask } from "./dialog.js";
-import { fill, h } from "./dom.js";
-import { changes, editAll, remove } from "./edits.js";
+import { ask, checkbox } from "./dialog.js";
+import { h } from "./dom.js";
+import { idsOf, sendEdit } from "./edits.js";
 import { bytes, count, fileType, number, resolution } from "./format.js";
-import { toast } from "./notices.js";
 import { href, hrefWith } from "./router.js";
-import { hasTag, ownTags } from "./tags.js";
+import { redraw } from "./store/drawing.js";
+import { hasTag } from "./tags.js";
 import { thumbnail } from "./widgets.js";
 
 const SHOWN = 24; // nothing is decided unseen, so a larger group is settled in rounds
 
-const isOwn = (image) => image.collection === collection.name;
+/** @typedef {Api["Member"]} Member */
 
-/** `settled` is called once fewer than two images are left, before the card goes. */
-export function groupCard({ kind, images }, { against, signal, settled }) {
-  const card = h("section.card.group");
-  const [suggested] = images;
+/** @param {Member} image */
+const keyOf = (image) => `${image.collection}/${image.id}`;
+
+/** @param {Api["Group"]} group */
+export const groupKey = (group) => keyOf(group.images[0]);
+
+/** @param {Api["Group"]} group @param {string | null} against
+ * @param {Record<string, boolean>} ticks those that the user has changed */
+export function groupCard(group, against, ticks) {
+  const shown = group.images.slice(0, SHOWN);
+  const [suggested] = shown;
   // Similar images are different photos, and only the owner knows which side of a leak must go.
-  const kept = new Set(kind === "copies" && !against ? [suggested] : images);
-  const shown = () => images.slice(0, SHOWN);
-  const doomed = () => shown().filter((image) => !kept.has(image));
-  const deleteButton = h("button.primary", { onclick: deleteTheRest });
+  const isMerge = group.kind === "copies" && !against;
+  const kept = shown.filter((image) => ticks[keyOf(image)] ?? (!isMerge || image === suggested));
+  const doomed = shown.filter((image) => !kept.includes(image));
 
-  function without(gone) {
-    if (!gone.length || images.length < 2) return;
-    images = images.filter((image) => !gone.includes(image));
-    if (images.length < 2) settled(card);
-    else draw();
-  }
-  async function dismiss(distinct, gone) {
-    await api.post("/duplicates/dismiss", {
-      ids: [...new Set(distinct.map(({ id }) => id))],
-      against,
+  /** @param {Member[]} distinct */
+  const dismiss = (distinct) => () =>
+    act({
+      what: `mark ${suggested.name} as not a duplicate`,
+      run: () => api.post("/duplicates/dismiss", { ids: [...new Set(idsOf(distinct))], against }),
+      done: "Marked as not duplicates",
     });
-    toast("Marked as not duplicates");
-    without(gone);
-  }
-  async function deleteTheRest() {
-    const [gone, keeper] = [doomed(), shown().find((image) => kept.has(image))];
-    const heir = kind === "copies" && !against && keeper;
-    async function act() {
-      await apiOf(keeper.collection).get(`/images/${keeper.id}`); // it may have gone meanwhile
-      if (heir) await editAll([heir], inheritance(heir, gone));
-      await remove(gone.filter(isOwn));
-      await remove(
-        gone.filter((image) => !isOwn(image)),
-        against,
-      );
-    }
-    const from = [...new Set(gone.map((image) => `“${image.collection}”`))].join(" and ");
-    const text = heir
-      ? `This cannot be undone. Tags, names and attributes pass to ${heir.name}.`
-      : `This cannot be undone. They leave ${from}, and their tags and attributes are lost.`;
-    const title = `Delete ${count(gone.length, "image")}?`;
-    if (await ask({ title, text, action: "Delete", danger: true, act })) without(gone);
-  }
 
-  function mark() {
-    const { length } = doomed();
-    deleteButton.textContent = length
-      ? `Delete ${number(length)}, keep ${number(shown().length - length)}`
-      : "Delete";
-    deleteButton.disabled = !length || length === shown().length;
-  }
+  /** @param {Member} image */
   function member(image) {
-    const onchange = ({ target }) => (kept[target.checked ? "add" : "delete"](image), mark());
-    const keep = h("input", {
-      type: "checkbox",
-      checked: kept.has(image),
-      onchange,
+    const keep = checkbox("Keep", {
+      checked: kept.includes(image),
+      onchange: ({ currentTarget }) => ((ticks[keyOf(image)] = currentTarget.checked), redraw()),
       "aria-label": `Keep ${image.name}`,
     });
-    const url = isOwn(image)
-      ? hrefWith({ image: image.id })
-      : href("/", { c: image.collection, image: image.id });
-    const alone = images.length > 2 && image !== images[0] && image.id !== images[0].id;
-    const facts = [resolution(image), bytes(image.size)];
+    const url =
+      image.collection === collection.name
+        ? hrefWith({ image: image.id })
+        : href("/", { c: image.collection, image: image.id });
+    const alone = shown.length > 2 && image.id !== suggested.id;
     const more = [
       fileType(image),
       against && `in ${image.collection}`,
@@ -86,7 +59,7 @@ export function groupCard({ kind, images }, { against, signal, settled }) {
     ];
     return h(
       "li.member",
-      {},
+      { key: keyOf(image) },
       h(
         "a",
         { href: url },
@@ -94,58 +67,73 @@ export function groupCard({ kind, images }, { against, signal, settled }) {
         image === suggested && h("span.badge", {}, "Suggested keeper"),
       ),
       h("strong.clip", { title: image.name }, image.name),
-      h("span.muted", {}, facts.join(" · ")),
+      h("span.muted", {}, `${resolution(image)} · ${bytes(image.size)}`),
       h("span.muted.clip", {}, more.filter(Boolean).join(" · ")),
       h(
         "div.write",
         {},
-        h("label.check", {}, keep, "Keep"),
-        alone &&
-          h(
-            "button.link",
-            { onclick: () => dismiss([images[0], image], [image]) },
-            "Not a duplicate",
-          ),
+        keep,
+        alone && h("button.link", { onclick: dismiss([suggested, image]) }, "Not a duplicate"),
       ),
     );
   }
-  function draw() {
-    const title =
-      images.length > SHOWN
-        ? `${SHOWN} of ${count(images.length, "image")}`
-        : count(images.length, "image");
-    const distinct = () => dismiss(shown(), shown().slice(1));
-    const sameFile = shown().every(({ id }) => id === images[0].id);
-    const tools = h(
-      "div.tools.write",
-      {},
-      !sameFile && h("button", { onclick: distinct }, "Not duplicates"),
-      deleteButton,
-    );
-    fill(
-      card,
-      h("div.heading", {}, h("h2", {}, title), tools),
-      h("ul.members", {}, shown().map(member)),
-    );
-    mark();
-  }
 
-  const named = (ids) => images.filter((image) => isOwn(image) && ids.includes(image.id));
-  changes.addEventListener("deleted", ({ detail }) => without(named(detail)), { signal });
-  const follow = ({ detail }) =>
-    detail.forEach((record) => named([record.id]).forEach((it) => Object.assign(it, record)));
-  changes.addEventListener("edited", follow, { signal });
-  draw();
-  return card;
+  const size = count(group.images.length, "image");
+  const tools = h(
+    "div.tools.write",
+    {},
+    shown.some(({ id }) => id !== suggested.id) &&
+      h("button", { onclick: dismiss(shown) }, "Not duplicates"),
+    h(
+      "button.primary",
+      {
+        onclick: () => deleteAllBut(kept[0], doomed, isMerge),
+        disabled: !doomed.length || !kept.length,
+      },
+      doomed.length ? `Delete ${number(doomed.length)}, keep ${number(kept.length)}` : "Delete",
+    ),
+  );
+  return h(
+    "section.card.group",
+    { key: groupKey(group) },
+    h(
+      "div.heading",
+      {},
+      h("h2", {}, group.images.length > SHOWN ? `${SHOWN} of ${size}` : size),
+      tools,
+    ),
+    h("ul.members", {}, shown.map(member)),
+  );
 }
 
-/** What the copies have that the keeper lacks. Its own values and rejections win. */
+/** @param {Member} keeper @param {Member[]} doomed @param {boolean} isMerge */
+function deleteAllBut(keeper, doomed, isMerge) {
+  const byCollection = Map.groupBy(doomed, (image) => image.collection);
+  async function run() {
+    await apiOf(keeper.collection).get(`/images/${keeper.id}`); // it may have gone meanwhile
+    if (isMerge) await sendEdit([keeper.id], inheritance(keeper, doomed));
+    for (const [name, images] of byCollection)
+      await apiOf(name).post("/delete", { ids: idsOf(images) });
+  }
+  const from = [...byCollection.keys()].map((name) => `“${name}”`).join(" and ");
+  return ask({
+    title: `Delete ${count(doomed.length, "image")}?`,
+    text: isMerge ? `Tags, names and attributes pass to ${keeper.name}.` : `They leave ${from}.`,
+    agree: "Delete",
+    danger: true,
+    run,
+  });
+}
+
+/** What the copies have that the keeper lacks. Its own values and rejections win.
+ * @param {Member} keeper @param {Member[]} copies */
 function inheritance(keeper, copies) {
   const attributes = Object.assign({}, ...copies.map((copy) => copy.attributes), keeper.attributes);
+  const given = copies.flatMap(({ tags, bulk_tags }) =>
+    tags.filter((tag) => !bulk_tags.includes(tag)),
+  );
   return {
-    add_tags: [...new Set(copies.flatMap(ownTags))].filter(
-      (tag) => !hasTag(keeper.rejected_tags, tag),
-    ),
+    add_tags: [...new Set(given)].filter((tag) => !hasTag(keeper.rejected_tags, tag)),
     add_names: copies.flatMap(({ names }) => names),
     set_attributes: Object.fromEntries(
       Object.entries(attributes).filter(([name]) => !Object.hasOwn(keeper.attributes, name)),

@@ -1,87 +1,81 @@
-// Every change to images goes through here, so that all that show them can follow.
+// The actions on images.
 
-import { api, apiOf } from "./api.js";
+import { act } from "./actions.js";
+import { api } from "./api.js";
 import { completeTags } from "./completion.js";
-import { collection, limits } from "./context.js";
+import { limits } from "./context.js";
 import { ask, field } from "./dialog.js";
 import { baseName, count } from "./format.js";
-import { toast } from "./notices.js";
-import { hasTag } from "./tags.js";
+import { typedTags } from "./tags.js";
 
-/** Fires `edited` with the new records, and `deleted` with ids. */
-export const changes = new EventTarget();
+/** @param {{ id: string }[]} images */
+export const idsOf = (images) => images.map(({ id }) => id);
 
-let latest = Promise.resolve();
+/** One image by its name, several by their number. @param {Image[]} images */
+export const nameOf = (images) =>
+  images.length === 1 ? baseName(images[0].name) : count(images.length, "image");
 
-/** Runs `change` on each page of `items`, after all earlier changes. */
-function inTurn(items, change) {
-  const done = latest.then(async () => {
-    for (let at = 0; at < items.length; at += limits.pageSize)
-      await change(items.slice(at, at + limits.pageSize));
-  });
-  latest = done.catch(() => {});
-  return done;
-}
+/** Some may have needed no change, or have been deleted elsewhere.
+ * @param {Image[]} images @param {{ images: number }} answer */
+const nameOfChanged = (images, answer) =>
+  answer.images === images.length ? nameOf(images) : count(answer.images, "image");
 
-/** Reads a page at a moment when no change is shifting the offsets. */
-export async function undisturbed(read) {
-  for (;;) {
-    const before = latest;
-    await before;
-    const answer = await read();
-    if (latest === before) return answer;
+/** Sends as many requests as the ids need, and adds their answers up.
+ * @param {string[]} ids @param {(some: string[]) => Promise<{ images: number, step?: string | null }>} send */
+export async function inPages(ids, send) {
+  const sum = { images: 0, steps: /** @type {string[]} */ ([]) };
+  for (let at = 0; at < ids.length; at += limits.pageSize) {
+    const { images, step } = await send(ids.slice(at, at + limits.pageSize));
+    sum.images += images;
+    if (step) sum.steps.push(step);
   }
+  return sum;
 }
 
-export function edit(edits) {
-  return inTurn(edits, async (page) => {
-    await api.patch("/images", { edits: page });
-    const { images } = await api.read("/lookup", { ids: page.map(({ id }) => id) });
-    changes.dispatchEvent(new CustomEvent("edited", { detail: images }));
+/** The request of an action that makes the same edit to each image.
+ * @param {string[]} ids @param {Partial<Api["Edit"]>} change */
+export const sendEdit = (ids, change) =>
+  inPages(ids, (some) =>
+    api.patch("/images", { edits: some.map((id) => ({ id, ...change })), undoable: true }),
+  );
+
+/** @param {Image[]} images @param {Partial<Api["Edit"]>} change
+ * @param {{ what: string, done?: (changed: string) => string, leaving?: string[] }} telling */
+export function edit(images, change, telling) {
+  const ids = idsOf(images);
+  return act({
+    ...telling,
+    busy: ids,
+    run: () => sendEdit(ids, change),
+    done: (answer) => telling.done?.(nameOfChanged(images, answer)) ?? "",
   });
 }
 
-export const editAll = (images, change) => edit(images.map(({ id }) => ({ id, ...change })));
-
-export function remove(images, from = collection.name) {
-  return inTurn(images, async (page) => {
-    const ids = page.map(({ id }) => id);
-    await apiOf(from).post("/delete", { ids });
-    if (from === collection.name)
-      changes.dispatchEvent(new CustomEvent("deleted", { detail: ids }));
-  });
-}
-
-export async function askToDelete(images) {
-  const what = images.length === 1 ? baseName(images[0].name) : count(images.length, "image");
-  const done = await ask({
-    title: `Delete ${what}?`,
-    text: "This removes the original and its tags from Lookalike, and cannot be undone.",
-    action: "Delete",
-    danger: true,
-    act: () => remove(images),
-  });
-  if (done) toast(`Deleted ${what}`);
-  return done;
-}
-
-export function askToTag(images) {
-  const input = field("Tag", { name: "tag" });
-  completeTags(input.lastChild, { submit: false });
-  async function act(fields) {
-    const tag = fields.tag.value.trim();
-    const lacking = images.filter((image) => !hasTag(image.tags, tag));
-    const undoing = lacking.map(({ id, rejected_tags }) => ({
-      id,
-      [hasTag(rejected_tags, tag) ? "reject_tags" : "remove_tags"]: [tag],
-    }));
-    await editAll(images, { add_tags: [tag] });
-    toast(`Tagged ${count(images.length, "image")} “${tag}”`, { undo: () => edit(undoing) });
-  }
+/** @param {Image[]} images */
+export function askToDelete(images) {
+  const [ids, name] = [idsOf(images), nameOf(images)];
   return ask({
-    title: `Tag ${count(images.length, "image")}`,
+    title: `Delete ${name}?`,
+    text: "You can restore it from the trash for 30 days. No file in a watched folder is touched.",
+    agree: "Delete",
+    danger: true,
+    leaving: ids,
+    run: () => inPages(ids, (some) => api.post("/delete", { ids: some })),
+    done: (answer) => `Deleted ${nameOfChanged(images, answer)}`,
+  });
+}
+
+/** @param {Image[]} images */
+export function askToTag(images) {
+  const [ids, name] = [idsOf(images), nameOf(images)];
+  const input = field("Tags, separated by commas", { name: "tags" });
+  completeTags(input.control, { submit: false });
+  return ask({
+    title: `Tag ${name}`,
     fields: input,
-    action: "Add the tag",
-    act,
+    agree: "Add",
+    busy: ids,
+    run: async ({ tags }) => sendEdit(ids, { add_tags: await typedTags(tags.value) }),
+    done: (answer) => `Tagged ${nameOfChanged(images, answer)} “${input.control.value.trim()}”`,
   });
 }

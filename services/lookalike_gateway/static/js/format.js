@@ -1,5 +1,6 @@
 // Numbers, times and descriptors in plain words.
 
+/** @type {Record<string, string>} */
 const MODES = {
   semantic: "Content",
   classic: "Colour",
@@ -8,26 +9,41 @@ const MODES = {
 };
 const SPANS = { day: 86_400, hour: 3_600, minute: 60 };
 
+/** @param {string} descriptor */
 export const modeName = (descriptor) => MODES[descriptor] ?? descriptor;
+/** @param {number} value */
 export const number = (value) => value.toLocaleString("en");
+/** @param {number} value @param {string} noun */
 export const count = (value, noun, plural = `${noun}s`) =>
   `${number(value)} ${value === 1 ? noun : plural}`;
+/** @param {number} fraction */
 export const percent = (fraction) => `${Math.round(100 * fraction)}%`;
+/** @param {Image} image */
 export const resolution = (image) => `${image.width} × ${image.height}`;
+/** @param {Image} image */
 export const fileType = (image) =>
   image.media_type.replace("x-dcraw", "raw").split("/")[1].toUpperCase();
+/** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+/** @param {number} seconds Unix time */
 export const date = (seconds) =>
   new Date(1000 * seconds).toLocaleDateString(undefined, { dateStyle: "medium" });
 
+/** @param {number} size */
 export function bytes(size) {
   const power = Math.min(Math.floor(Math.log10(size || 1) / 3), 4);
   const value = size / 1000 ** power;
   return `${value.toFixed(power && value < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
+/** In its largest unit. Undefined under a minute. @param {number} seconds */
+export function duration(seconds) {
+  const found = Object.entries(SPANS).find(([, length]) => seconds >= length);
+  return found && count(Math.floor(seconds / found[1]), found[0]);
+}
+
+/** @param {number} seconds Unix time */
 export function ago(seconds) {
-  const passed = Date.now() / 1000 - seconds;
-  const [unit, span] = Object.entries(SPANS).find(([, length]) => passed >= length) ?? [];
-  return unit ? `${count(Math.floor(passed / span), unit)} ago` : "just now";
+  const passed = duration(Date.now() / 1000 - seconds);
+  return passed ? `${passed} ago` : "just now";
 }

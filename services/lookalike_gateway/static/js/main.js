@@ -1,67 +1,64 @@
 // Wires the app together.
 
-import { isShortcut } from "./dom.js";
+import { guardGestures, undo } from "./actions.js";
+import { collection } from "./context.js";
+import { around, byId, isShortcut, isTyping, partsOf, say } from "./dom.js";
 import { acceptDrops } from "./drop.js";
 import { importer } from "./importing/importer.js";
 import { reportProblems } from "./notices.js";
-import docs from "./pages/docs.js";
-import duplicates from "./pages/duplicates.js";
-import explore from "./pages/explore.js";
-import importPage from "./pages/import.js";
-import review from "./pages/review.js";
-import search from "./pages/search.js";
-import status from "./pages/status.js";
-import vocabulary from "./pages/vocabulary.js";
-import { href, router, start } from "./router.js";
+import { href, start } from "./router.js";
 import { connectSearchBox } from "./search/box.js";
+import { app, draw } from "./store/drawing.js";
+import { followChanges, whyStale } from "./store/live.js";
 import { connectViewer } from "./viewer/viewer.js";
 
 reportProblems();
+guardGestures();
+start();
+followChanges();
 connectSearchBox();
 connectViewer();
 acceptDrops();
+importer.resume();
 
-router.addEventListener("navigated", () => {
-  for (const link of document.querySelectorAll(".side a, #import-link")) {
-    link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
+draw(app, () => {
+  for (const link of document.querySelectorAll("a")) {
+    if (link.matches(".side a, #import-link"))
+      link.ariaCurrent = link.pathname === location.pathname ? "page" : null;
   }
-});
-
-importer.addEventListener("change", () => {
-  const bar = document.querySelector("#import-link progress");
-  Object.assign(bar, {
+  Object.assign(partsOf(byId("import-link")).bar, {
     hidden: !importer.busy,
     max: importer.run.total || 1,
     value: importer.finished,
   });
+  const cause = whyStale();
+  say(byId("stale"), cause && `What you see may be out of date. ${cause}`);
 });
 
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || !isShortcut(event)) return;
+  if (event.key === "/" && isShortcut(event)) partsOf(byId("search")).words.select();
+  else if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.repeat) {
+    if (isTyping(event) || document.querySelector("dialog.question")) return;
+    undo();
+  } else return;
   event.preventDefault();
-  document.querySelector("#search input").select();
 });
 
-document.getElementById("collection").onchange = ({ target }) => {
-  location.assign(href(location.pathname, { c: target.value }));
+byId("collection").onchange = () => {
+  const chosen = byId("collection").value;
+  byId("collection").value = collection.name; // as Back must find it
+  location.assign(href(location.pathname, { c: chosen }));
 };
 
-document.getElementById("theme").onclick = () => {
+byId("more").addEventListener(
+  "click",
+  (event) => around(event, "a") && byId("more").togglePopover(false),
+);
+
+byId("theme").onclick = () => {
   const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const other = system === "dark" ? "light" : "dark";
   dataset.theme = dataset.theme === other ? "system" : other;
   localStorage.setItem("theme", dataset.theme);
 };
-
-start({
-  "/": ["search", search],
-  "/explore": ["explore", explore],
-  "/review": ["review", review],
-  "/vocabulary": ["vocabulary", vocabulary],
-  "/duplicates": ["duplicates", duplicates],
-  "/import": ["import", importPage],
-  "/status": ["status", status],
-  "/docs": ["docs", docs],
-});
-importer.resume();

@@ -1,28 +1,33 @@
 // Toasts, and what stands in for content that is loading, missing or broken.
 
 import { Problem } from "./api.js";
-import { h, icon, iconButton } from "./dom.js";
+import { byId, h, icon, iconButton } from "./dom.js";
 
-/** Replaces the last toast. One that is `bad` stays until it is dismissed. */
-export function toast(text, { undo, bad } = {}) {
-  const dismiss = () => element.remove();
+/**
+ * Replaces the last toast. Those that are `bad` stay, each until it is dismissed.
+ * @param {string} text
+ * @param {{ bad?: boolean, button?: false | { label: string, run: () => unknown } }} options
+ */
+export function toast(text, { bad, button } = {}) {
+  const dismiss = () => void element.remove();
   const element = h(
     bad ? "div.toast.bad" : "div.toast",
     {},
     h("span", {}, text),
-    undo && h("button.link", { onclick: () => (dismiss(), undo()) }, "Undo"),
+    button && h("button.link", { onclick: () => void (dismiss(), button.run()) }, button.label),
     iconButton("close", "Dismiss", dismiss),
   );
-  const region =
-    document.querySelector("#viewer[open] .toasts") ?? document.getElementById("toasts");
-  region.replaceChildren(element);
-  if (!bad) setTimeout(dismiss, undo ? 10_000 : 4000);
+  for (const old of byId("toasts").querySelectorAll(".toast"))
+    if (!old.matches(".bad") || old.firstChild?.textContent === text) old.remove();
+  byId("toasts").append(element);
+  if (!bad) setTimeout(dismiss, button ? 10_000 : 4000);
 }
 
+/** @param {string} symbol @param {string} title @param {Child} text @param {Child[]} actions */
 export function empty(symbol, title, text, ...actions) {
   return h(
     "div.empty",
-    {},
+    { key: title },
     icon(symbol),
     h("h2", {}, title),
     h("p", {}, text),
@@ -30,15 +35,15 @@ export function empty(symbol, title, text, ...actions) {
   );
 }
 
-export function failure(error, retry) {
-  if (!(error instanceof Problem)) reportError(error);
+/** @param {Problem} problem @param {() => unknown} retry */
+export function failure(problem, retry) {
   const again = h("button", { onclick: retry }, "Try again");
-  return h("div", { role: "alert" }, empty("warning", "That did not work", error.message, again));
+  return h("div", { role: "alert" }, empty("warning", "That did not work", problem.message, again));
 }
 
 export const loading = () => h("div.loading", { role: "progressbar", "aria-label": "Loading" });
 
-/** An action needs no error handling of its own: whatever the service refuses becomes a toast. */
+/** A `Problem` that nothing catches becomes a toast. */
 export function reportProblems() {
   addEventListener("unhandledrejection", (event) => {
     if (!(event.reason instanceof Problem)) return;

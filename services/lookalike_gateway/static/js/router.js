@@ -1,110 +1,141 @@
 // Shows the page that the address names, without a page load, so that an import carries on.
 //
-// A page is `async (page) => {}`, and fills `page.parts`, a copy of its template. Each visit to a
-// page has an id in its history entry. The viewer's entries share the id of the page beneath.
+// A page is the default export of pages/NAME.js, and fills `page.parts`, a copy of its template.
+// Each visit to a page has an id in its history entry. The viewer's entries share that id.
 
-import { queryString, sleep } from "./api.js";
-import { collection } from "./context.js";
-import { partsOf } from "./dom.js";
-import { failure } from "./notices.js";
+import { asProblem, queryString, randomKey, sleep } from "./api.js";
+import { collection, pages } from "./context.js";
+import { around, byId, fill, partsOf } from "./dom.js";
+import { failure, loading } from "./notices.js";
+import { redraw } from "./store/drawing.js";
 
 const HOLD_MILLISECONDS = 250; // the old page stays this long at most, so a quick one never flashes
+const VISITS_KEPT = 30;
 
-const main = document.querySelector("main");
-const scrolls = new Map();
-let routes, leave;
+const main = byId("main");
+/** The `memory` of recent visits. @type {Map<string, Page["memory"]>} */
+const memories = new Map(JSON.parse(sessionStorage.getItem("visits") ?? "[]"));
+let [visit, leave, goingBack] = ["", new AbortController(), false];
 
-/** Fires `navigated` whenever the address has changed. */
-export const router = Object.assign(new EventTarget(), { page: null });
+export const router = { page: /** @type {Page | null} */ (null) };
 
+/** The id of the image that is open. */
+export const openId = () => new URLSearchParams(location.search).get("image");
+
+/** @param {string} path @param {object} values */
 export const href = (path, values = {}) =>
   `${path}?${queryString({ c: collection.name, ...values })}`;
 
-/** This address with some values changed, and no image open unless `changes` names one. */
+/** This address with some values changed, and no image open unless `changes` names one.
+ * @param {object} changes */
 export function hrefWith(changes) {
   const params = new URLSearchParams(location.search);
   const values = Object.fromEntries([...params.keys()].map((name) => [name, params.getAll(name)]));
   return href(location.pathname, { ...values, image: null, ...changes });
 }
 
+/** @param {string} url */
 export function go(url, { replace = false } = {}) {
-  history[replace ? "replaceState" : "pushState"]({ visit: Math.random() }, "", url);
+  history[replace ? "replaceState" : "pushState"]({ visit: randomKey() }, "", url);
   return show();
 }
 
-export const refresh = () => go(location.href, { replace: true });
+/** Changes the address, and leaves the page as it is. @param {object} changes */
+export function amend(changes) {
+  history.replaceState(history.state, "", hrefWith({ image: openId(), ...changes }));
+  redraw();
+}
 
+/** @param {string} id */
 export function openImage(id) {
-  const url = hrefWith({ image: id });
-  if (new URLSearchParams(location.search).has("image"))
-    history.replaceState(history.state, "", url);
-  else history.pushState({ ...history.state, overPage: true }, "", url);
-  show();
+  if (!openId()) history.pushState({ ...history.state, overPage: true }, "");
+  amend({ image: id });
 }
 
 export function closeImage() {
-  if (history.state.overPage) return history.back();
-  history.replaceState(history.state, "", hrefWith({}));
-  show();
+  if (!history.state.overPage) return amend({ image: null });
+  if (!goingBack) history.back(); // twice would leave the page too
+  goingBack = true;
 }
 
-export function start(pages) {
-  routes = pages;
+export function start() {
   history.scrollRestoration = "manual";
-  addEventListener(
-    "scroll",
-    () => router.page?.root.isConnected && scrolls.set(router.page.visit, scrollY),
+  addEventListener("scroll", () => {
+    const { page } = router;
+    if (page?.root.isConnected && !page.root.ariaBusy) page.memory.scroll = scrollY;
+  });
+  addEventListener("pagehide", () =>
+    sessionStorage.setItem("visits", JSON.stringify([...memories])),
   );
   addEventListener("popstate", () => {
-    if (!history.state) history.replaceState({ visit: router.page.visit }, ""); // a #fragment
+    goingBack = false;
+    if (!history.state) history.replaceState({ visit }, ""); // a #fragment
     show();
   });
   document.addEventListener("click", follow);
-  const image = new URLSearchParams(location.search).get("image");
-  go(hrefWith({ image }), { replace: true });
+  history.replaceState(history.state ?? { visit: randomKey() }, "", hrefWith({ image: openId() }));
+  show();
 }
 
+/** @param {MouseEvent} event */
 function follow(event) {
-  const link = event.target.closest("a[href]");
-  if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const link = around(event, "a[href]");
+  if (!(link instanceof HTMLAnchorElement) || event.defaultPrevented) return;
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   const params = new URLSearchParams(link.search);
-  if (link.hash || !(link.pathname in routes) || params.get("c") !== collection.name) return;
+  if (link.hash || !(link.pathname in pages) || params.get("c") !== collection.name) return;
   event.preventDefault();
-  if (params.has("image")) openImage(params.get("image"));
+  const image = params.get("image");
+  if (image) openImage(image);
   else go(link.href, { replace: link.href === location.href });
 }
 
 async function show() {
-  if (history.state.visit !== router.page?.visit) await mount();
-  router.dispatchEvent(new Event("navigated"));
+  if (history.state.visit !== visit) await mount();
+  redraw();
+}
+
+/** @param {string} name @returns {Page} */
+function newPage(name) {
+  leave.abort();
+  [visit, leave] = [history.state.visit, new AbortController()];
+  const memory = memories.get(visit) ?? {};
+  memories.delete(visit);
+  memories.set(visit, memory);
+  for (const old of [...memories.keys()].slice(0, -VISITS_KEPT)) memories.delete(old);
+
+  const { content } = /** @type {HTMLTemplateElement} */ (document.getElementById(`page-${name}`));
+  const root = /** @type {HTMLElement} */ (document.importNode(content.children[0], true));
+  const params = new URLSearchParams(location.search);
+  return { root, parts: partsOf(root), params, memory, signal: leave.signal };
 }
 
 async function mount() {
-  leave?.abort();
-  leave = new AbortController();
-  const [name, render] = routes[location.pathname];
-  const root = document.importNode(
-    document.getElementById(`page-${name}`).content.firstElementChild,
-    true,
-  );
-  const [params, { visit }, { signal }] = [
-    new URLSearchParams(location.search),
-    history.state,
-    leave,
-  ];
-  const page = (router.page = { root, parts: partsOf(root), params, visit, signal });
-  const rendered = render(page).catch((error) => {
-    root.replaceChildren(root.querySelector(".heading"), failure(error, refresh));
-  });
+  const name = pages[location.pathname];
+  const page = (router.page = newPage(name));
+  const { root, signal, memory } = page;
+  const spinner = root.appendChild(loading());
+  root.ariaBusy = "true";
+  redraw();
+  const rendered = import(`./pages/${name}.js`)
+    .then((module) => module.default(page))
+    .catch((error) => {
+      const again = () => go(location.href, { replace: true });
+      fill(root, root.querySelector(".heading"), failure(asProblem(error), again));
+    })
+    .finally(() => spinner.remove());
   if (main.querySelector(":scope > .page"))
     await Promise.race([rendered, sleep(HOLD_MILLISECONDS)]);
   if (signal.aborted) return;
 
   const focused = main.contains(document.activeElement) && document.activeElement;
-  const scrolled = scrolls.get(visit) ?? 0;
   main.replaceChildren(root);
-  root.dispatchEvent(new Event("shown"));
-  scrollTo(0, scrolled);
+  scrollTo(0, 0);
   if (focused) (document.getElementById(focused.id) ?? main).focus({ preventScroll: true });
-  document.title = `${root.querySelector("h1").textContent} · Lookalike`;
+  redraw();
+  await rendered;
+  if (signal.aborted) return;
+  if (memory.scroll) scrollTo(0, memory.scroll);
+  root.ariaBusy = null;
+  document.title = `${root.querySelector("h1")?.textContent} · Lookalike`;
 }

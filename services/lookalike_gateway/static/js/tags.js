@@ -1,19 +1,32 @@
-// Comparing and finding tags.
+// Comparing, finding and typing tags.
 
-/** As near as a browser comes to the service's caseless match. */
+import { api } from "./api.js";
+
+/** As near as a browser comes to the service's caseless match. @param {string} tag */
 export const tagKey = (tag) =>
   tag.trim().normalize("NFD").toUpperCase().toLowerCase().normalize("NFC");
 
-export const hasTag = (tags, tag) => tags.some((other) => tagKey(other) === tagKey(tag));
+/** @param {string} one @param {string} other */
+export const sameTag = (one, other) => tagKey(one) === tagKey(other);
 
-/** The tags that a person gave, not those accepted by confidence. */
-export const ownTags = (image) => image.tags.filter((tag) => !image.bulk_tags.includes(tag));
+/** @param {string[]} tags @param {string} tag */
+export const hasTag = (tags, tag) => tags.some((other) => sameTag(other, tag));
 
-/** The entries whose tag holds `text`; those that start with it come first. */
+/** The entries whose tag holds `text`; those that start with it come first.
+ * @template {{ tag: string }} T @param {T[]} entries @param {string} text */
 export function matching(entries, text) {
   const wanted = tagKey(text);
   if (!wanted) return entries;
   const found = entries.filter(({ tag }) => tagKey(tag).includes(wanted));
-  const later = ({ tag }) => Number(!tagKey(tag).startsWith(wanted));
+  const later = (/** @type {T} */ { tag }) => Number(!tagKey(tag).startsWith(wanted));
   return found.sort((one, other) => later(one) - later(other));
+}
+
+/** Semicolons separate tags if there are any, and else commas. A known tag is never split.
+ * @param {string} text */
+export async function typedTags(text) {
+  const parts = text.split(text.includes(";") ? ";" : ",");
+  const isKnown =
+    parts.length > 1 && (await api.get("/tags")).tags.some(({ tag }) => sameTag(tag, text));
+  return (isKnown ? [text] : parts).map((tag) => tag.trim()).filter(Boolean);
 }

@@ -1,14 +1,17 @@
 // Small pieces that several pages share.
 
 import { imageUrl } from "./api.js";
-import { collection, mayWrite } from "./context.js";
-import { h, icon, iconButton } from "./dom.js";
+import { collection } from "./context.js";
+import { h, iconButton, patch } from "./dom.js";
 import { modeName } from "./format.js";
-import { empty, failure, loading } from "./notices.js";
-import { href, hrefWith } from "./router.js";
+import { failure, loading } from "./notices.js";
+import { hrefWith } from "./router.js";
+import { draw } from "./store/drawing.js";
 
+/** @param {{ id: string, collection?: string, version?: number }} image */
 export function thumbnail(image, alt = "") {
   return h("img", {
+    key: image.id,
     loading: "lazy",
     decoding: "async",
     draggable: "false",
@@ -17,10 +20,25 @@ export function thumbnail(image, alt = "") {
   });
 }
 
+/** @param {Child} content @param {string} removeLabel @param {() => unknown} remove */
 export function chip(content, removeLabel, remove, classes = "") {
-  return h("li.chip", {}, content, iconButton("close", removeLabel, remove, classes));
+  return h(
+    "li.chip",
+    { key: removeLabel },
+    content,
+    iconButton("close", removeLabel, remove, classes),
+  );
 }
 
+/** An item of a `ul.rows`.
+ * @param {string} key @param {Child} title @param {Child[]} facts @param {Child[]} controls */
+export function row(key, title, facts, ...controls) {
+  const note = facts.filter(Boolean).flatMap((fact, at) => [at > 0 && " · ", fact]);
+  const text = h("span.grow.name", {}, h("strong", {}, title), h("span.muted.note", {}, note));
+  return h("li", { key }, text, controls);
+}
+
+/** @param {string} label @param {string} url @param {boolean} current */
 export function choice(label, url, current) {
   return h(
     "a",
@@ -29,41 +47,31 @@ export function choice(label, url, current) {
   );
 }
 
-export function modeChoices(current, changes = {}) {
+/** @param {string} current @param {(descriptor: string) => object} changesFor */
+export function modeChoices(current, changesFor = () => ({})) {
   return collection.descriptors.map((by) =>
-    choice(modeName(by), hrefWith({ by, ...changes }), by === current),
+    choice(modeName(by), hrefWith({ by, ...changesFor(by) }), by === current),
   );
 }
 
-export function noImages() {
-  const text = mayWrite
-    ? "Import a folder to begin. Then search it by example, tag a few images, and review the tags suggested for the rest."
-    : "This key is read-only, so it cannot import any.";
-  const start = h(
-    "a.button.primary.write",
-    { href: href("/import") },
-    icon("upload"),
-    "Import images",
-  );
-  return empty("image", "No images here yet", text, start);
-}
-
-/** Calls `more` now, and whenever `end` nears the screen, until it resolves to false. */
-export function loadOnScroll(page, end, more) {
-  const watcher = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && load(), {
-    rootMargin: "400px",
+/**
+ * Draws the end of a list: a spinner, a failure, or `nothing()` if the list is empty.
+ * More is loaded whenever it nears the screen.
+ * @param {Page} page @param {import("./store/list.js").List<any>} list @param {HTMLElement} end
+ * @param {() => Child} nothing
+ */
+export function listEnd(page, list, end, nothing) {
+  const isNear = () => end.isConnected && end.getBoundingClientRect().top < 2.5 * innerHeight;
+  const grow = () => list.answer && !list.done && !list.error && isNear() && list.more();
+  for (const type of ["scroll", "resize"]) addEventListener(type, grow, page);
+  draw(page, () => {
+    const { error, done, items } = list;
+    if (error && !done)
+      patch(
+        end,
+        failure(error, () => list.reload()),
+      );
+    else patch(end, done ? !items.length && nothing() : loading());
+    if (!page.signal.aborted) requestAnimationFrame(grow);
   });
-  page.signal.addEventListener("abort", () => watcher.disconnect());
-  async function load() {
-    watcher.disconnect();
-    const spinner = loading();
-    end.replaceChildren(spinner);
-    try {
-      if ((await more()) && !page.signal.aborted) watcher.observe(end);
-      spinner.remove();
-    } catch (error) {
-      end.replaceChildren(failure(error, load));
-    }
-  }
-  return load();
 }

@@ -2,14 +2,15 @@
 
 const MILLISECONDS = 450;
 
+/** @param {HTMLElement} element @param {(event: Event) => void} pressed */
 export function onLongPress(element, pressed) {
-  let [timer, byTouch, fired] = [null, false, false];
-  element.addEventListener("pointerdown", ({ pointerType, target }) => {
-    [byTouch, fired] = [pointerType === "touch", false];
+  let [timer, byTouch, fired] = [0, false, false];
+  element.addEventListener("pointerdown", (event) => {
+    [byTouch, fired] = [event.pointerType === "touch", false];
     if (!byTouch) return;
     timer = setTimeout(() => {
       fired = true;
-      pressed(target);
+      pressed(event);
     }, MILLISECONDS);
   });
   for (const type of ["pointerup", "pointercancel"])

@@ -1,23 +1,27 @@
 // What can be done with the selected images.
 
 import { limits } from "../context.js";
-import { h, icon, iconButton, isShortcut } from "../dom.js";
-import { askToDelete, askToTag } from "../edits.js";
+import { h, icon, iconButton, isShortcut, patch } from "../dom.js";
+import { askToDelete, askToTag, idsOf } from "../edits.js";
 import { number } from "../format.js";
 import { go, href } from "../router.js";
 import { checkedMarks } from "../search/query.js";
-import { watch } from "./feed.js";
+import { draw } from "../store/drawing.js";
+
+/** @import { Gallery } from "./gallery.js" */
 
 const MOST_SELECTED = 10_000;
 
-/** All of a list of known length. Otherwise, and in a review, only what the user has seen. */
-export async function selectAll(gallery) {
-  const { feed, selection, options } = gallery;
-  const whole = feed.total <= MOST_SELECTED && !options.picking;
-  while (whole && !feed.done) await feed.more(limits.pageSize);
-  selection.add(whole ? feed.images : gallery.seen);
+/** All of a list of known length. Otherwise, and in a review, only what the user has seen.
+ * @param {Gallery} gallery */
+export async function selectAll(gallery, unseenToo = !gallery.options.picking) {
+  const { list, selection } = gallery;
+  const whole = (list.total ?? Infinity) <= MOST_SELECTED && unseenToo;
+  while (whole && !list.done && !list.error) await list.more(limits.pageSize);
+  selection.add(whole ? list.items : gallery.seen);
 }
 
+/** @param {string} symbol @param {string} label @param {() => unknown} onclick */
 export function barButton(symbol, label, onclick, classes = ".quiet") {
   return h(
     `button${classes}`,
@@ -27,42 +31,49 @@ export function barButton(symbol, label, onclick, classes = ".quiet") {
   );
 }
 
-export function selectionBar(page, buttons = usualButtons(page.gallery)) {
-  const { gallery, signal } = page;
+/** @param {Page} page @param {Gallery} gallery @param {Child} buttons */
+export function selectionBar(page, gallery, buttons = usualButtons(gallery)) {
   const { selection } = gallery;
   const size = h("strong", { role: "status" });
   const clear = iconButton("close", "Clear the selection", () => selection.clear());
   const bar = h(
     "div.selection-bar",
-    { role: "group", "aria-label": "Selection", hidden: true },
+    { role: "group", "aria-label": "Selection" },
     clear,
     size,
     buttons,
   );
   page.root.append(bar);
 
-  function show() {
+  draw(page, () => {
     const { length } = selection.images;
+    if (!length && bar.contains(document.activeElement)) gallery.focus();
     bar.hidden = !length;
-    size.textContent = `${number(length)} selected`;
-  }
+    patch(size, `${number(length)} selected`);
+  });
+  /** @param {KeyboardEvent} event */
   function onKey(event) {
-    if (!isShortcut(event)) return;
+    if (!isShortcut(event) || event.defaultPrevented) return;
     if (event.key === "Escape") selection.clear();
     if (event.key === "a" && (event.ctrlKey || event.metaKey)) {
       event.preventDefault();
       selectAll(gallery);
     }
   }
-  selection.addEventListener("change", show);
-  watch(page, show);
-  addEventListener("keydown", onKey, { signal });
+  addEventListener("keydown", onKey, page);
 }
 
-function usualButtons({ selection }) {
-  const onSelection = (ask) => async () => (await ask(selection.images)) && selection.clear();
+/** @param {Gallery} gallery */
+function usualButtons(gallery) {
+  const { selection } = gallery;
+  /** @param {(images: Image[]) => Promise<boolean>} ask */
+  const onSelection = (ask) => async () => {
+    if (!(await ask(selection.images))) return;
+    selection.clear();
+    gallery.focus();
+  };
   async function findSimilar() {
-    const [like, ...more] = selection.images.map(({ id }) => id);
+    const [like, ...more] = idsOf(selection.images);
     go(href("/", { like, ...checkedMarks(more, []) }));
   }
   return [

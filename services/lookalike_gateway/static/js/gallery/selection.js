@@ -1,45 +1,68 @@
-// Which images of a feed are selected.
+// Which images of a list are selected, by id.
 
-/** Fires `change`. */
-export class Selection extends EventTarget {
-  #ids = new Set();
+import { redraw } from "../store/drawing.js";
+
+export class Selection {
+  /** @type {Set<string>} */
+  #ids;
+  /** @type {string | null} */
   #anchor = null;
 
-  constructor(feed) {
-    super();
-    this.feed = feed;
+  /** @param {import("../store/list.js").List<Image>} list */
+  constructor(list) {
+    this.list = list;
+    this.#ids = new Set(list.memory.selected);
   }
 
   get images() {
-    return this.#ids.size ? this.feed.images.filter(({ id }) => this.#ids.has(id)) : [];
+    return this.#ids.size ? this.list.items.filter(({ id }) => this.#ids.has(id)) : [];
   }
 
+  /** @param {string} id */
   has(id) {
     return this.#ids.has(id);
   }
 
-  /** With `extend`, selects all from the image that was toggled last. */
-  toggle(index, extend) {
-    const { id } = this.feed.images[index];
-    const anchor = this.feed.images.findIndex((image) => image.id === this.#anchor);
+  /** With `extend`, selects all from the image that was toggled last. @param {string} id */
+  toggle(id, extend = false) {
+    const anchor = this.#anchor;
     this.#anchor = id;
-    if (extend && anchor >= 0) return this.addRange(anchor, index);
+    if (extend && anchor && this.addRange(anchor, id)) return;
     if (!this.#ids.delete(id)) this.#ids.add(id);
-    this.dispatchEvent(new Event("change"));
+    this.#changed();
   }
 
-  addRange(one, other) {
-    this.add(this.feed.images.slice(Math.min(one, other), Math.max(one, other) + 1));
+  /** Gives whether both are in the list. @param {string[]} ends */
+  addRange(...ends) {
+    const { items } = this.list;
+    const places = ends.map((end) => items.findIndex(({ id }) => id === end));
+    if (places.includes(-1)) return false;
+    this.add(items.slice(Math.min(...places), Math.max(...places) + 1));
+    return true;
   }
 
+  /** @param {Image[]} images */
   add(images) {
     for (const { id } of images) this.#ids.add(id);
-    this.dispatchEvent(new Event("change"));
+    this.#changed();
+  }
+
+  /** Forgets those that have left the list, so that none comes back selected unnoticed. */
+  prune() {
+    const { images } = this;
+    if (images.length === this.#ids.size) return;
+    this.#ids.clear();
+    this.add(images);
   }
 
   clear() {
     this.#ids.clear();
     this.#anchor = null;
-    this.dispatchEvent(new Event("change"));
+    this.#changed();
+  }
+
+  #changed() {
+    this.list.memory.selected = [...this.#ids];
+    redraw();
   }
 }

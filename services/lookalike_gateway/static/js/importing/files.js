@@ -1,76 +1,105 @@
-// Finds the images among chosen or dropped files, by the rules of `lookalike add`.
+// The files that were chosen or dropped, and what the service says to do with each.
 
-import { imageExtensions } from "../context.js";
-import { sidecarFinder } from "./sidecars.js";
+import { api } from "../api.js";
 
-const SYSTEM_FILE = /^(\._.*|\.ds_store|(eh)?thumbs\.db|desktop\.ini)$/is;
-const SYSTEM_FOLDER =
-  /^(\..*|@eadir|@recycle|#recycle|[#@]snapshot|\$recycle\.bin|__macosx|lost\+found|system volume information|.*\.lrdata)$/is;
-const SIDECAR = /^\.(xmp|aae|thm|pp3|dop)$/;
-const VIDEO = /^\.(mp4|m4v|mov|avi|mkv|webm|wmv|mpe?g|m2?ts|3gp|lrv)$/;
-const SIGNATURE =
-  /^(\xff\xd8\xff|\x89PNG|RIFF....WEBP|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{13}\0\0\0|\xff\n|....JXL |....ftyp(avi[fs]|he[iv][cxms]|m[is]f1|crx ))/s;
+const NAMES_A_REQUEST = 5000;
+const HEAD_BYTES = 64;
 
-/** An entry is { file, path }, where the path starts at the folder that was chosen. */
+/** The path starts with the name of the folder that was chosen.
+ * @typedef {{ path: string, file?: File, error?: string }} Entry */
+/** @typedef {Entry & { sidecars: File[], passedOver: string | null }} Planned */
+
+/** @param {HTMLInputElement} input @returns {Entry[]} */
 export const fromInput = (input) =>
-  [...input.files].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
+  [...(input.files ?? [])].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
 
-/** Must be called during the drop event, after which the items are dead. */
+/** Must be called during the drop event, after which the items are dead.
+ * @param {DataTransferItem[]} items @returns {Promise<Entry[]>} */
 export async function fromDrop(items) {
-  const roots = items.map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-  const found = roots.map(([entry, file]) =>
-    entry?.isDirectory ? walk(entry) : { file, path: file.name },
-  );
+  const found = items.map((item) => {
+    const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+    return entry?.isDirectory ? walk(entry) : file ? [{ file, path: file.name }] : [];
+  });
   return (await Promise.all(found)).flat();
 }
 
+/** @param {any} entry a FileSystemEntry of either kind @returns {Promise<Entry[]>} */
 async function walk(entry) {
   const path = entry.fullPath.slice(1);
   try {
     if (entry.isFile)
       return [{ file: await new Promise((...settle) => entry.file(...settle)), path }];
-    const [reader, found] = [entry.createReader(), []];
-    for (
-      let some;
-      (some = await new Promise((...settle) => reader.readEntries(...settle))).length;
-    ) {
+    const reader = entry.createReader();
+    const found = [];
+    for (;;) {
+      const some = await new Promise((...settle) => reader.readEntries(...settle));
+      if (!some.length) return found.flat();
       found.push(...(await Promise.all(some.map(walk))));
     }
-    return found.flat();
   } catch (error) {
-    return [{ path, error: `It cannot be read: ${error.message}` }];
+    return [{ path, error: unreadable(error) }];
   }
 }
 
-/** Gives `images` as { file, name, folder, sidecars, error? }, and the kinds of what is `passed` over. */
-export async function sift(entries) {
-  const sidecarsOf = sidecarFinder(entries.filter(({ file }) => file));
-  const [images, passed] = [[], []];
-  // The folder that holds them all is left out of the names.
-  const top = new Set(entries.map(({ path }) => path.split("/")[0]));
+/** @param {unknown} error */
+export const unreadable = (error) =>
+  `It cannot be read: ${error instanceof Error ? error.message : error}`;
+
+/** The chosen folder that holds it, or "" for a file that was chosen by itself. @param {Entry} entry */
+export const rootOf = ({ path }) => path.slice(0, path.indexOf("/") + 1);
+
+/** @param {Entry} entry */
+export const belowRoot = (entry) => entry.path.slice(rootOf(entry).length);
+
+/** @param {Entry[]} entries @returns {Promise<Planned[]>} in the order of their paths */
+export async function plan(entries) {
+  // Sidecars lie beside their images, so a request holds whole folders, of one root.
+  /** @type {Entry[][]} */
+  const requests = [];
+  for (const ofRoot of Map.groupBy(entries, rootOf).values()) {
+    requests.push([]);
+    const folders = Map.groupBy(ofRoot, ({ path }) => path.slice(0, path.lastIndexOf("/") + 1));
+    for (const folder of folders.values()) {
+      const last = requests.pop() ?? [];
+      requests.push(...(last.length < NAMES_A_REQUEST ? [last.concat(folder)] : [last, folder]));
+    }
+  }
+  const planned = [];
+  for (const some of requests) planned.push(await planSome(some));
   const { compare } = new Intl.Collator("en", { numeric: true });
-  for (const { file, path, error } of entries.sort((one, other) => compare(one.path, other.path))) {
-    const steps = path.split("/");
-    const reason = await reasonToPassOver(file, steps);
-    const name = steps.slice(steps.length > 1 && top.size === 1 ? 1 : 0).join("/");
-    if (reason) passed.push(reason);
-    else images.push({ file, name, folder: steps.at(-2), sidecars: sidecarsOf(path), error });
-  }
-  return { images, passed };
+  return planned.flat().sort((one, other) => compare(one.path, other.path));
 }
 
-async function reasonToPassOver(file, steps) {
-  const name = steps.at(-1);
-  const extension = name.match(/\.[^.]*$/)?.[0].toLowerCase() ?? "";
-  if (SYSTEM_FILE.test(name) || steps.slice(1, -1).some((it) => SYSTEM_FOLDER.test(it)))
-    return "system file";
-  if (SIDECAR.test(extension)) return "sidecar";
-  if (!file || imageExtensions.includes(extension)) return null;
-  if (VIDEO.test(extension)) return "video";
-  if (steps.length === 1) return null; // chosen by itself, so it gets the service's answer
+/** @param {Entry[]} entries @returns {Promise<Planned[]>} */
+async function planSome(entries) {
+  const names = entries.map(belowRoot);
+  const files = new Map(entries.map(({ file }, at) => [names[at], file]));
+  let { files: answers } = await api.read("/uploads/plan", { names });
+  const sidecars = new Set(answers.flatMap((it) => it.sidecars));
+  // A name can hide an image, so the first bytes of what was passed over get a second look.
+  const doubtful = answers.filter(({ name, passed_over }) => passed_over && !sidecars.has(name));
+  if (doubtful.length) {
+    const heads = await Promise.all(
+      doubtful.map(async ({ name }) => [name, await headOf(files.get(name))]),
+    );
+    answers = (await api.read("/uploads/plan", { names, heads: Object.fromEntries(heads) })).files;
+  }
+  const sent = new Set(answers.flatMap((it) => (it.passed_over ? [] : it.sidecars)));
+  return entries.flatMap((entry, at) => {
+    const { name, sidecars, passed_over } = answers[at];
+    if (sent.has(name)) return [];
+    const own = sidecars.flatMap((sidecar) => files.get(sidecar) ?? []);
+    return { ...entry, sidecars: own, passedOver: entry.error ? null : passed_over };
+  });
+}
+
+/** In hexadecimal. @param {File} [file] */
+async function headOf(file) {
   const head = await file
-    .slice(0, 32)
+    ?.slice(0, HEAD_BYTES)
     .arrayBuffer()
-    .catch(() => []);
-  return SIGNATURE.test(String.fromCharCode(...new Uint8Array(head))) ? null : "other file";
+    .catch(() => undefined);
+  return Array.from(new Uint8Array(head ?? new ArrayBuffer(0)), (it) =>
+    it.toString(16).padStart(2, "0"),
+  ).join("");
 }

@@ -1,40 +1,52 @@
 // Sends images in batches and follows their tasks. The tally outlasts a reload; unsent files cannot.
 
-import { api, service, sleep } from "../api.js";
+import { api, asProblem, randomKey, service, sleep } from "../api.js";
 import { collection, limits } from "../context.js";
 import { bytes } from "../format.js";
 import { hasEnded } from "../jobs.js";
-import { keywordsIn } from "./sidecars.js";
+import { redraw } from "../store/drawing.js";
+import { unreadable } from "./files.js";
 
 const BATCH_FILES = 50;
 const BATCH_BYTES = 64 * 2 ** 20;
-const FAILURES_KEPT = 1000;
+const REMARKS_KEPT = 1000;
 const RECENT = 10;
 const STORAGE_KEY = `import:${collection.name}`;
+
+/** @typedef {{ name: string, tags: string[], sidecars: File[], file?: File, error?: string }} Upload */
 
 const newRun = () => ({
   total: 0,
   added: 0,
   duplicate: 0,
   failed: 0,
-  unsent: 0,
-  abandoned: 0,
-  failures: [],
+  /** Waiting to be sent, or on their way. */
+  queued: 0,
+  /** Given up, by a stop or a reload. */
+  notSent: 0,
+  /** The batch on its way. @type {{ key: string, total: number } | null} */
+  sending: null,
+  /** Those that have not ended, oldest first. @type {{ id: string, total: number, finished: number }[]} */
+  tasks: [],
+  /** The files that failed, or came with a note. @type {Api["Item"][]} */
+  remarks: [],
+  /** @type {string[]} */
   recent: [],
-  tasks: [], // { id, total, finished } of those that have not ended, oldest first
 });
 
-/** Fires `change`. */
-class Importer extends EventTarget {
-  run = JSON.parse(sessionStorage.getItem(STORAGE_KEY)) ?? newRun();
-  /** Why it is waiting, if it is. */
+class Importer {
+  /** @type {ReturnType<typeof newRun>} */
+  run = { ...newRun(), ...JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "{}") };
+  /** Why it is waiting, if it is. @type {string | null} */
   trouble = null;
+  /** @type {Upload[]} */
   #queue = [];
-  #sending = false;
+  #sent = Promise.resolve();
+  #stopped = false;
   #watching = false;
 
   get busy() {
-    return this.run.unsent > 0 || this.run.tasks.length > 0;
+    return this.run.queued > 0 || this.run.tasks.length > 0;
   }
 
   get finished() {
@@ -42,107 +54,137 @@ class Importer extends EventTarget {
     return tasks.reduce((sum, task) => sum + task.finished, added + duplicate + failed);
   }
 
-  /** `images` come from `sift`, each with its `tags`. */
-  async add(images) {
+  /** @param {Upload[]} uploads */
+  add(uploads) {
     if (!this.busy) this.run = newRun();
-    this.run.total += images.length;
-    this.run.unsent += images.length;
-    this.#queue = this.#queue.concat(images);
+    this.run.total += uploads.length;
+    this.run.queued += uploads.length;
+    [this.#queue, this.#stopped] = [this.#queue.concat(uploads), false];
     this.#changed();
-    if (this.#sending) return;
-    this.#sending = true;
-    while (this.#queue.length) await this.#send(await this.#nextBatch());
-    this.#sending = false;
+    this.#sent = this.#sent.then(async () => {
+      while (this.#queue.length) await this.#send(this.#nextBatch());
+    });
   }
 
   stop() {
-    this.#abandon(this.#queue.splice(0).length);
+    this.#stopped = true;
+    this.#giveUp(this.#queue.splice(0).length);
+  }
+
+  dismiss() {
+    this.run = newRun();
+    this.#changed();
   }
 
   resume() {
-    addEventListener("beforeunload", (event) => this.run.unsent && event.preventDefault());
-    this.#abandon(this.run.unsent);
+    addEventListener("beforeunload", (event) => this.run.queued && event.preventDefault());
+    const { queued, sending } = this.run;
+    this.#giveUp(queued - (sending?.total ?? 0));
+    if (sending)
+      this.#sent = this.#hasArrived(sending).then((it) => void (it || this.#giveUp(sending.total)));
     this.#watch();
     if (collection.pending && location.pathname !== "/import") this.findRunning();
   }
 
-  /** Takes on the uploads of another tab, an earlier visit or the command. */
+  /** Takes on the uploads of another tab or the command, unless it has something left to tell. */
   async findRunning() {
-    if (this.busy) return;
-    const uploads = (await api.get("/tasks", { active: true })).tasks.filter(
-      ({ kind }) => kind === "upload",
-    );
-    if (this.busy || !uploads.length) return;
+    const isFree = () => !this.busy && !this.run.notSent && !this.run.failed;
+    if (!isFree()) return;
+    const { tasks } = await api.get("/tasks", { active: true });
+    const uploads = tasks.filter(({ kind }) => kind === "upload").reverse();
+    if (!isFree() || !uploads.length) return;
     this.run = { ...newRun(), total: uploads.reduce((sum, task) => sum + task.total, 0) };
-    this.run.tasks = uploads.reverse().map(({ id, total, finished }) => ({ id, total, finished }));
+    this.run.tasks = uploads.map(({ id, total, finished }) => ({ id, total, finished }));
     this.#changed();
     this.#watch();
   }
 
-  #abandon(files) {
-    this.run.abandoned += files;
-    this.run.unsent -= files;
-    this.run.total -= files;
+  /** @param {number} files */
+  #giveUp(files) {
+    this.run.notSent += files;
+    this.run.queued -= files;
     this.#changed();
   }
 
-  async #nextBatch() {
-    const batch = [];
-    for (let size = 0; this.#queue.length && batch.length < BATCH_FILES && size < BATCH_BYTES;) {
-      const image = this.#queue.shift();
-      const error = image.error ?? (await prepare(image));
-      if (error) {
-        this.#refuse([image], error);
-      } else {
-        batch.push(image);
-        size += image.file.size;
-      }
-    }
-    return batch;
+  #nextBatch() {
+    let size = 0;
+    const isFull = (/** @type {Upload} */ { file }, /** @type {number} */ at) =>
+      at === BATCH_FILES || (size += file?.size ?? 0) - (file?.size ?? 0) >= BATCH_BYTES;
+    const end = this.#queue.findIndex(isFull);
+    return this.#queue.splice(0, end < 0 ? Infinity : end);
   }
 
-  async #send(batch) {
+  /** @param {Upload[]} wanted @returns {Promise<void>} */
+  async #send(wanted) {
+    if (this.#stopped) return this.#giveUp(wanted.length);
+    const causes = await Promise.all(wanted.map(whyUnfit));
+    wanted.forEach((upload, at) => causes[at] && this.#refuse([upload], causes[at]));
+    const batch = wanted.filter((_, at) => !causes[at]);
     if (!batch.length) return;
-    const form = new FormData();
-    form.set("manifest", JSON.stringify(batch, ["name", "tags", "keywords"]));
-    for (const { file } of batch) form.append("files", file, "image");
+
+    const sending = (this.run.sending = { key: randomKey(), total: batch.length });
+    this.#changed();
     try {
-      const { task_id: id } = await api.post("/images", form);
-      this.run.tasks.push({ id, total: batch.length, finished: 0 });
-      this.run.unsent -= batch.length;
-      this.trouble = null;
-      this.#changed();
-      this.#watch();
+      this.#accepted(sending, await api.post("/images", formOf(batch), { key: sending.key }));
     } catch (error) {
-      if (error.isPassing) return this.#retry(batch, error);
+      const { message, isPassing, status } = asProblem(error);
+      if (isPassing) {
+        this.#wait(message);
+        await sleep(2000);
+        return (await this.#hasArrived(sending)) ? undefined : this.#send(batch);
+      }
+      this.run.sending = null;
       // One bad name, or a proxy's limit on size, should cost only the file at fault.
-      if (batch.length === 1 || ![413, 422].includes(error.status))
-        return this.#refuse(batch, error.message);
+      if (batch.length === 1 || ![413, 422].includes(status)) return this.#refuse(batch, message);
       await this.#send(batch.slice(0, batch.length >> 1));
       await this.#send(batch.slice(batch.length >> 1));
     }
   }
 
-  /** A file that has vanished fails a request as a lost connection does, so each is now suspect. */
-  async #retry(batch, error) {
-    this.#queue.unshift(...batch.map((image) => ({ ...image, suspect: true })));
-    this.trouble = `${error.message} The import carries on as soon as it can.`;
-    this.#changed();
-    await sleep(2000);
+  /** Asks again under the batch's key, with no files: only a batch that arrived is accepted.
+   * @param {{ key: string, total: number }} sending */
+  async #hasArrived(sending) {
+    for (; ; await sleep(2000)) {
+      try {
+        this.#accepted(sending, await api.post("/images", undefined, { key: sending.key }));
+        return true;
+      } catch (error) {
+        const { message, status } = asProblem(error);
+        if (![0, 502, 504].includes(status)) return ((this.run.sending = null), false);
+        this.#wait(message);
+      }
+    }
   }
 
-  #refuse(images, error) {
-    this.run.unsent -= images.length;
-    for (const { name } of images) this.#tally({ name, error, outcome: "failed" });
+  /** @param {{ total: number }} sending @param {Api["Accepted"]} answer */
+  #accepted({ total }, { task_id: id }) {
+    this.run.tasks.push({ id, total, finished: 0 });
+    this.run.queued -= total;
+    this.run.sending = this.trouble = null;
+    this.#changed();
+    this.#watch();
+  }
+
+  /** @param {string} cause */
+  #wait(cause) {
+    this.trouble = `${cause} The import carries on as soon as it can.`;
     this.#changed();
   }
 
-  #tally({ id, name, outcome, error }) {
+  /** @param {Upload[]} uploads @param {string} error */
+  #refuse(uploads, error) {
+    this.run.queued -= uploads.length;
+    for (const { name } of uploads) this.#tally({ id: null, name, error, outcome: "failed" });
+    this.#changed();
+  }
+
+  /** @param {Api["Item"]} item */
+  #tally(item) {
     const { run } = this;
-    run[outcome] += 1;
-    if (outcome === "added") run.recent = [id, ...run.recent].slice(0, RECENT);
-    if (outcome === "failed" && run.failures.length < FAILURES_KEPT)
-      run.failures.push({ name, error });
+    if (item.outcome !== "pending") run[item.outcome] += 1;
+    if (item.outcome === "added" && item.id) run.recent = [item.id, ...run.recent].slice(0, RECENT);
+    if ((item.error || item.notes?.length) && run.remarks.length < REMARKS_KEPT)
+      run.remarks.push(item);
   }
 
   /** Uploads are extracted nearly in order, so only the oldest task is asked about. */
@@ -152,16 +194,17 @@ class Importer extends EventTarget {
     while (this.run.tasks.length) {
       const [oldest] = this.run.tasks;
       try {
-        const task = await service.get(`/tasks/${oldest.id}`);
+        const task = await service.poll(`/tasks/${oldest.id}`);
         oldest.finished = task.finished;
-        if (!this.#sending) this.trouble = null;
+        if (!this.run.queued) this.trouble = null;
         if (hasEnded(task)) {
           this.run.tasks.shift();
           for (const item of task.items) this.#tally(item);
         }
       } catch (error) {
-        this.trouble = error.message;
-        if (error.status === 404) this.run.total -= this.run.tasks.shift().total;
+        const { message, status } = asProblem(error);
+        this.trouble = message;
+        if (status === 404) this.run.total -= this.run.tasks.shift()?.total ?? 0;
       }
       this.#changed();
       if (this.run.tasks[0] === oldest) await sleep(400);
@@ -172,24 +215,32 @@ class Importer extends EventTarget {
   #changed() {
     if (!this.busy) this.trouble = null;
     sessionStorage.setItem(STORAGE_KEY, JSON.stringify(this.run));
-    this.dispatchEvent(new Event("change"));
+    redraw();
   }
 }
 
-/** Adds the keywords of its sidecars to an image. Gives the reason if it cannot be sent. */
-async function prepare(image) {
-  if (image.file.size > limits.fileBytes)
+/** A file that has vanished would fail its whole request, as a lost connection does.
+ * @param {Upload} upload */
+async function whyUnfit({ file, sidecars, error }) {
+  if (!file) return error;
+  if (file.size > limits.fileBytes)
     return `The file is larger than the limit of ${bytes(limits.fileBytes)}.`;
-  try {
-    if (image.suspect) await image.file.slice(0, 1).arrayBuffer();
-    const keywords = (await Promise.all(image.sidecars.map(keywordsIn))).flat();
-    const usable = keywords
-      .map((it) => it.replace(/\p{Cc}+/gu, " ").trim())
-      .filter((it) => it && it.length <= limits.tagLength);
-    image.keywords = [...new Set(usable)];
-  } catch (error) {
-    return `It cannot be read: ${error.message}`;
-  }
+  const tries = [file, ...sidecars].map((it) => it.slice(0, 1).arrayBuffer());
+  return Promise.all(tries).then(() => undefined, unreadable);
+}
+
+/** @param {Upload[]} batch */
+function formOf(batch) {
+  const [form, sidecars] = [new FormData(), [...new Set(batch.flatMap((it) => it.sidecars))]];
+  const manifest = batch.map(({ name, tags, sidecars: own }) => ({
+    name,
+    tags,
+    sidecars: own.map((sidecar) => sidecars.indexOf(sidecar)),
+  }));
+  form.set("manifest", JSON.stringify(manifest));
+  for (const { file } of batch) if (file) form.append("files", file, "image");
+  for (const sidecar of sidecars) form.append("sidecars", sidecar);
+  return form;
 }
 
 export const importer = new Importer();

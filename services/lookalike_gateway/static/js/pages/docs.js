@@ -1,8 +1,9 @@
 // The API reference, drawn from the OpenAPI description.
 
-import { api, gateway } from "../api.js";
+import { api, description } from "../api.js";
 import { fill, h } from "../dom.js";
-import { loading } from "../notices.js";
+
+/** @typedef {Record<string, any>} Json a part of the description */
 
 const BOUNDS = {
   minimum: "at least #",
@@ -11,11 +12,11 @@ const BOUNDS = {
   maxItems: "up to # items",
 };
 
+/** @param {Page} page */
 export default async function ({ parts }) {
   const url = `${location.origin}${api.base.replaceAll("'", "%27")}/search`;
   parts.example.textContent = `curl -H "Authorization: Bearer $KEY" -F image=@photo.jpg \\\n  '${url}'`;
-  fill(parts.groups, loading());
-  const { info, paths, components } = await gateway.get("/openapi.json");
+  const { info, paths, components } = await description();
   parts.version.textContent = `version ${info.version}`;
 
   const groups = new Map();
@@ -34,22 +35,26 @@ export default async function ({ parts }) {
   );
 }
 
-/** A disclosure whose content is made when it is first opened. */
+/** A disclosure whose content is made when it is first opened.
+ * @param {Child} summary @param {() => Child} content */
 function lazily(summary, content) {
   const details = h("details", {}, h("summary", {}, summary));
   details.addEventListener("toggle", () => details.append(h("div", {}, content())), { once: true });
   return details;
 }
 
+/** @param {string} method @param {string} path @param {Json} operation @param {Json} schemas */
 function entry(method, path, operation, schemas) {
   const { summary, description, parameters, requestBody, responses, security } = operation;
+  /** @param {string} title @param {Json} content */
   const bodies = (title, content = {}) =>
     Object.entries(content).map(([media, { schema }]) => [
       h("h3", {}, title, h("code", {}, media)),
       schema && fieldsOf(schema, schemas),
     ]);
-  const [status, answer] = Object.entries(responses).find(([code]) => code.startsWith("2"));
+  const [status, answer] = Object.entries(responses).find(([code]) => code.startsWith("2")) ?? [];
   const answers = () => bodies(`Answer ${status}`, answer.content);
+  /** @param {Json} parameter */
   const parameter = ({ name, schema, required }) => fieldRow(name, schema, required, schemas);
   const line = [
     h(`span.method.${method}`, {}, method.toUpperCase()),
@@ -68,15 +73,18 @@ function entry(method, path, operation, schemas) {
   ]);
 }
 
+/** @param {Json} schema */
 const nameOf = (schema) => schema.$ref.split("/").at(-1);
 
-/** The objects that a schema is made of, through references, lists and unions. */
+/** The objects that a schema is made of, through references, lists and unions.
+ * @param {Json} schema @param {Json} schemas @returns {Json[]} */
 function objectsIn(schema, schemas) {
   if (schema.$ref) return objectsIn(schemas[nameOf(schema)], schemas);
   if (schema.properties) return [schema];
   return [schema.items ?? schema.anyOf ?? []].flat().flatMap((part) => objectsIn(part, schemas));
 }
 
+/** @param {Json} schema @param {Json} schemas @returns {Child} */
 function fieldsOf(schema, schemas) {
   return objectsIn(schema, schemas).map(({ description, properties, required = [] }) => [
     description && h("p.muted", {}, prose(description)),
@@ -90,6 +98,7 @@ function fieldsOf(schema, schemas) {
   ]);
 }
 
+/** @param {string} name @param {Json} schema @param {boolean} required @param {Json} schemas */
 function fieldRow(name, schema, required, schemas) {
   const bounds = { ...schema.anyOf?.[0], ...schema };
   const notes = [
@@ -111,12 +120,15 @@ function fieldRow(name, schema, required, schemas) {
   );
 }
 
+/** @param {Json} schema @returns {string} */
 function typeOf(schema) {
   if (schema.$ref) return nameOf(schema);
   if (schema.anyOf) return schema.anyOf.map(typeOf).join(" or ");
-  if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(" or ");
+  if (schema.enum)
+    return schema.enum.map((/** @type {unknown} */ value) => JSON.stringify(value)).join(" or ");
   if (schema.items) return `list of ${typeOf(schema.items)}`;
   return schema.format === "binary" ? "file" : (schema.type ?? "any");
 }
 
+/** @param {string} text */
 const prose = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", {}, part) : part));

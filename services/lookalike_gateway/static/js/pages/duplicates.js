@@ -1,20 +1,22 @@
 // The groups that the last search for duplicates found.
 
 import { api } from "../api.js";
-import { fill } from "../dom.js";
-import { groupCard } from "../duplicate-group.js";
-import { undisturbed } from "../edits.js";
+import { fill, patch } from "../dom.js";
+import { groupCard, groupKey } from "../duplicate-group.js";
 import { ago, count } from "../format.js";
 import { offerJob } from "../jobs.js";
 import { empty } from "../notices.js";
-import { go, hrefWith, refresh } from "../router.js";
-import { choice, loadOnScroll } from "../widgets.js";
+import { go, hrefWith } from "../router.js";
+import { draw } from "../store/drawing.js";
+import { List } from "../store/list.js";
+import { choice, listEnd } from "../widgets.js";
 
-const PAGE = 12;
+/** @type {Record<string, string>} */
 const KINDS = { copies: "Copies", similar: "Similar shots" };
 
-export default async function (page) {
-  const { parts, params, signal } = page;
+/** @param {Page} page */
+export default function (page) {
+  const { parts, params, memory } = page;
   const [kind, against] = [params.get("kind") ?? "copies", params.get("against")];
   fill(
     parts.kinds,
@@ -27,39 +29,29 @@ export default async function (page) {
     kind: "duplicates",
     label: "Looking for duplicates",
     start: () => api.post("/duplicates", { against }),
-    done: refresh,
   });
 
-  let found, total;
-  function summarise() {
-    parts.count.textContent = found ? `${count(total, "group")} · checked ${ago(found)}` : "";
-    if (total) return;
+  /** @param {number} offset @param {number} k */
+  async function load(offset, k) {
+    const { groups, total, found } = await api.get("/duplicates", { kind, against, k, offset });
+    return { items: groups, total, found };
+  }
+  const list = new List(page, load, { size: 12, keyOf: groupKey });
+  const ticks = (memory.ticks ??= {});
+  draw(page, () => {
+    const found = list.answer?.found;
+    patch(parts.count, found && `${count(list.total ?? 0, "group")} · checked ${ago(found)}`);
+    patch(
+      parts.groups,
+      list.items.map((group) => groupCard(group, against, ticks)),
+    );
+  });
+  listEnd(page, list, parts.end, () => {
     const never =
       "“Find duplicates” groups resized, cropped and edited copies, and similar shots. Nothing is deleted until you say so.";
-    const none = empty(
-      "review",
-      `No ${KINDS[kind].toLowerCase()}`,
-      "Look again after your next import.",
-    );
-    fill(parts.end, found ? none : empty("copies", "Not checked yet", never));
-  }
-  function settled(card) {
-    const next = card.nextElementSibling ?? card.previousElementSibling;
-    card.remove();
-    next?.querySelector("a").focus({ preventScroll: true });
-    total -= 1;
-    summarise();
-  }
-  await loadOnScroll(page, parts.end, async () => {
-    const read = () =>
-      api.get("/duplicates", { kind, against, k: PAGE, offset: parts.groups.children.length });
-    const answer = await undisturbed(read);
-    parts.groups.append(
-      ...answer.groups.map((group) => groupCard(group, { against, signal, settled })),
-    );
-    const more = answer.groups.length === PAGE;
-    [found, total] = [answer.found, more ? answer.total : parts.groups.children.length];
-    summarise();
-    return more;
+    return list.answer?.found
+      ? empty("review", `No ${KINDS[kind].toLowerCase()}`, "Look again after your next import.")
+      : empty("copies", "Not checked yet", never);
   });
+  return list.ready;
 }

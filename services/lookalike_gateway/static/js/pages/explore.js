@@ -2,108 +2,125 @@
 
 import { api } from "../api.js";
 import { collection } from "../context.js";
-import { fill, h } from "../dom.js";
+import { fill, h, patch } from "../dom.js";
+import { noImages } from "../first-steps.js";
 import { count } from "../format.js";
-import { feedFor, watch } from "../gallery/feed.js";
 import { Gallery } from "../gallery/gallery.js";
 import { selectAll, selectionBar } from "../gallery/selection-bar.js";
 import { offerJob } from "../jobs.js";
 import { empty } from "../notices.js";
-import { href, refresh } from "../router.js";
-import { loadOnScroll, modeChoices, noImages, thumbnail } from "../widgets.js";
+import { href } from "../router.js";
+import { draw } from "../store/drawing.js";
+import { imageList, List } from "../store/list.js";
+import { listEnd, modeChoices, thumbnail } from "../widgets.js";
 
-const PAGE = 30;
-
+/** @param {Api["Cluster"]} cluster @param {number} rank */
 const titleOf = (cluster, rank) => cluster.tags.join(", ") || `Cluster ${rank + 1}`;
 
-let lastShown = { visit: null, clusters: 0 }; // so that going back finds the mosaic as long as it was
-
+/** @param {Page} page */
 export default function (page) {
   const descriptor = page.params.get("by") ?? collection.descriptors[0];
   return page.params.has("cluster") ? showCluster(page, descriptor) : showMosaic(page, descriptor);
 }
 
-async function showMosaic(page, descriptor) {
-  const { parts, visit } = page;
+/** @param {Page} page @param {string} descriptor */
+function showMosaic(page, descriptor) {
+  const { parts } = page;
   const [mosaic, end] = [h("ul.mosaic", { "aria-label": "Clusters" }), h("div")];
   fill(parts.modes, modeChoices(descriptor));
   fill(parts.content, mosaic, end);
-
-  await loadOnScroll(page, end, async () => {
-    const offset = mosaic.children.length;
-    const k = Math.max(PAGE, lastShown.visit === visit ? lastShown.clusters - offset : 0);
-    const { clusters, total, version } = await api.get("/clusters", { descriptor, offset, k });
-    if (!total) {
-      fill(parts.content, await nothing(page));
-      return false;
-    }
-    parts.count.textContent = count(total, "cluster");
-    const card = (cluster, rank) =>
-      h(
-        "a",
-        { href: href("/explore", { by: descriptor, cluster: cluster.id, rank, version }) },
-        h(
-          "span.typical",
-          {},
-          cluster.typical.slice(0, 3).map((image) => thumbnail(image)),
-        ),
-        h("strong.clip", {}, titleOf(cluster, rank)),
-        h("span.muted", {}, count(cluster.size, "image")),
-      );
-    mosaic.append(...clusters.map((cluster, at) => h("li", {}, card(cluster, offset + at))));
-    lastShown = { visit, clusters: mosaic.children.length };
-    return mosaic.children.length < total;
-  });
-}
-
-async function nothing(page) {
-  if (!(await api.get("")).images) return noImages();
-  const button = h("button.primary.write", {}, "Cluster now");
-  page.parts.job = h("div");
-  offerJob(page, {
-    button,
+  const job = offerJob(page, {
     kind: "recluster",
     label: "Clustering",
     start: () => api.post("/recluster"),
-    done: refresh,
   });
-  return [
-    page.parts.job,
-    empty(
+
+  /** @param {number} offset @param {number} k */
+  async function load(offset, k) {
+    const { clusters, total, version } = await api.get("/clusters", { descriptor, offset, k });
+    return { items: clusters, total, version, hasImages: total || (await api.get("")).images };
+  }
+  const list = new List(page, load, { size: 30, keyOf: ({ id }) => String(id) });
+
+  /** @param {Api["Cluster"]} cluster @param {number} rank */
+  function card(cluster, rank) {
+    const { id, typical, size } = cluster;
+    const link = h(
+      "a",
+      {
+        href: href("/explore", {
+          by: descriptor,
+          cluster: id,
+          rank,
+          version: list.answer?.version,
+        }),
+      },
+      h(
+        "span.typical",
+        {},
+        typical.slice(0, 3).map((image) => thumbnail(image)),
+      ),
+      h("strong.clip", {}, titleOf(cluster, rank)),
+      h("span.muted", {}, count(size, "image")),
+    );
+    return h("li", { key: id }, link);
+  }
+  draw(page, () => {
+    patch(parts.count, list.total && count(list.total, "cluster"));
+    patch(mosaic, list.items.map(card));
+  });
+  listEnd(page, list, end, () => {
+    if (!list.answer?.hasImages) return noImages();
+    const start = h(
+      "button.primary.write",
+      { onclick: job.begin, disabled: job.running },
+      "Cluster now",
+    );
+    return empty(
       "explore",
       "No clusters yet",
       "They are made by themselves soon after an import.",
-      button,
-    ),
-  ];
+      start,
+    );
+  });
+  return list.ready;
 }
 
-async function showCluster(page, descriptor) {
+/** @param {Page} page @param {string} descriptor */
+function showCluster(page, descriptor) {
   const { parts, params } = page;
   const [cluster, rank, version] = ["cluster", "rank", "version"].map((name) =>
     Number(params.get(name)),
   );
   parts.back.href = href("/explore", { by: descriptor });
-  parts.back.hidden = parts.selectAll.hidden = false;
+  parts.back.hidden = false;
   parts.modes.hidden = true;
-  const back = () => h("a.button", { href: parts.back.href }, "All clusters");
 
-  const now = await api.get("/clusters", { descriptor, offset: rank, k: 1 });
-  if (now.version !== version) {
-    parts.selectAll.hidden = true;
-    return fill(
-      parts.content,
-      empty("explore", "This cluster is gone", "The clusters have been refitted since.", back()),
-    );
+  /** A refit gives its number to another cluster. @param {number} offset @param {number} k */
+  async function load(offset, k) {
+    const { images, total } = await api.get("/images", { cluster, descriptor, offset, k });
+    const now = await api.get("/clusters", { descriptor, offset: rank, k: 1 });
+    if (now.version !== version) return { items: [], total: 0, isRefitted: true };
+    return {
+      items: images,
+      total,
+      title: now.clusters[0]?.id === cluster && titleOf(now.clusters[0], rank),
+    };
   }
-  parts.title.textContent =
-    now.clusters[0]?.id === cluster ? titleOf(now.clusters[0], rank) : "Cluster";
-  const feed = feedFor(page, (offset, k) => api.get("/images", { cluster, descriptor, offset, k }));
-  const gallery = new Gallery(page, parts.content, {
-    empty: () => empty("explore", "This cluster is empty", "Its images have been deleted.", back()),
+  const list = imageList(page, load);
+  const back = () => h("a.button", { href: parts.back.href }, "All clusters");
+  const gallery = new Gallery(page, parts.content, list, {
+    empty: () =>
+      list.answer?.isRefitted
+        ? empty("explore", "This cluster is gone", "The clusters have been refitted since.", back())
+        : empty("explore", "This cluster is empty", "Its images have been deleted.", back()),
   });
-  selectionBar(page);
-  watch(page, () => (parts.count.textContent = count(feed.total, "image")));
+  selectionBar(page, gallery);
+  draw(page, () => {
+    patch(parts.title, list.answer?.title || "Cluster");
+    patch(parts.count, list.total && count(list.total, "image"));
+    parts.selectAll.hidden = !list.total;
+  });
   parts.selectAll.onclick = () => selectAll(gallery);
-  await gallery.ready;
+  return list.ready;
 }

@@ -2,34 +2,77 @@
 
 import { Problem } from "../api.js";
 import { limits } from "../context.js";
-import { fill, h, onSubmit, say } from "../dom.js";
+import { h, onSubmit, patch, say } from "../dom.js";
 import { bytes, count, number } from "../format.js";
-import { fromInput, sift } from "../importing/files.js";
+import { belowRoot, fromInput, plan, rootOf } from "../importing/files.js";
 import { importer } from "../importing/importer.js";
+import { obstacles } from "../jobs.js";
+import { draw, redraw } from "../store/drawing.js";
+import { typedTags } from "../tags.js";
+import { remarkRows } from "../tasks.js";
 import { thumbnail } from "../widgets.js";
 
-const HINT =
-  "JPEG, PNG, HEIC, TIFF, raw and more. Keywords in the files and in XMP sidecars become tags.";
+/** @import { Entry, Planned } from "../importing/files.js" */
 
-const staged = Object.assign(new EventTarget(), { images: [], passed: [], reading: 0 });
+const NAMED = 500;
+const RECENT_MILLISECONDS = 3000; // time to look at the latest pictures
 
-function restage(values) {
-  Object.assign(staged, values).dispatchEvent(new Event("change"));
-}
+/** What the next import will send. It is kept while other pages are visited. */
+const staged = {
+  /** @type {Planned[]} */
+  images: [],
+  /** @type {Planned[]} */
+  passed: [],
+  size: 0,
+  reading: 0,
+  tags: "",
+  byFolder: false,
+};
 
-/** Adds entries, or a promise of them, to what the next import will send. */
+/** @param {Entry[] | Promise<Entry[]>} entries */
 export async function stage(entries) {
-  restage({ reading: staged.reading + 1 });
-  const { images, passed } = await sift(await entries);
-  restage({
-    images: staged.images.concat(images),
-    passed: staged.passed.concat(passed),
-    reading: staged.reading - 1,
-  });
+  staged.reading += 1;
+  redraw();
+  try {
+    for (const planned of await plan(await entries)) {
+      staged[planned.passedOver ? "passed" : "images"].push(planned);
+      if (!planned.passedOver) staged.size += planned.file?.size ?? 0;
+    }
+  } finally {
+    staged.reading -= 1;
+    redraw();
+  }
 }
 
-export default async function ({ parts, signal }) {
-  const clear = () => restage({ images: [], passed: [] });
+function clear() {
+  Object.assign(staged, { images: [], passed: [], size: 0 });
+  redraw();
+}
+
+async function start() {
+  const tags = await typedTags(staged.tags);
+  if (tags.some((tag) => tag.length > limits.tagLength))
+    throw new Problem(`A tag has at most ${limits.tagLength} characters.`);
+  // As with `lookalike add`, a folder that holds them all is left out of the names.
+  const hasOneRoot = new Set(staged.images.map(rootOf)).size === 1;
+  const uploads = staged.images.map((image) => {
+    const folder = staged.byFolder && image.path.split("/").at(-2)?.trim();
+    return {
+      ...image,
+      name: hasOneRoot ? belowRoot(image) : image.path,
+      tags: folder ? [...tags, folder] : tags,
+    };
+  });
+  if (!uploads.length) return; // it was started twice
+  importer.add(uploads);
+  Object.assign(staged, { tags: "", byFolder: false });
+  clear();
+  scrollTo(0, 0);
+}
+
+/** @param {Page} page */
+export default async function (page) {
+  const { parts } = page;
   for (const [button, input] of [
     [parts.chooseFiles, parts.files],
     [parts.chooseFolder, parts.folder],
@@ -40,89 +83,81 @@ export default async function ({ parts, signal }) {
       input.value = "";
     };
   }
+  parts.form.oninput = () =>
+    Object.assign(staged, { tags: parts.tags.value, byFolder: parts.byFolder.checked });
   parts.clear.onclick = clear;
   parts.stop.onclick = () => importer.stop();
-  onSubmit(parts.form, async (fields) => {
-    const tags = fields.tags.value
-      .split(fields.tags.value.includes(";") ? ";" : ",")
-      .map((tag) => tag.trim())
-      .filter(Boolean);
-    if (tags.some((tag) => tag.length > limits.tagLength)) {
-      throw new Problem(`A tag has at most ${limits.tagLength} characters.`);
-    }
-    const tagsOf = ({ folder }) =>
-      fields.byFolder.checked && folder?.trim() ? [...tags, folder] : tags;
-    importer.add(staged.images.map((image) => ({ ...image, tags: tagsOf(image) })));
-    clear();
-    parts.form.reset();
-    scrollTo(0, 0);
-  });
+  parts.dismiss.onclick = () => importer.dismiss();
+  onSubmit(parts.form, start);
 
-  for (const [source, show] of [
-    [staged, showStaged],
-    [importer, showRun],
-  ]) {
-    source.addEventListener("change", () => show(parts), { signal });
-    show(parts);
-  }
+  const whyWaiting = obstacles(page, () => importer.busy);
+  let recentUntil = 0;
+  draw(page, () => {
+    showStaged(parts);
+    showRun(parts, whyWaiting());
+    if (performance.now() < recentUntil) return;
+    patch(
+      parts.recent,
+      importer.run.recent.map((id) => thumbnail({ id })),
+    );
+    if (importer.run.recent.length) recentUntil = performance.now() + RECENT_MILLISECONDS;
+  });
   await importer.findRunning();
 }
 
+/** @param {Parts} parts */
 function showStaged(parts) {
-  const { images, passed, reading } = staged;
+  const { images, passed, size, reading, tags, byFolder } = staged;
   const any = images.length + passed.length > 0;
-  const size = images.reduce((sum, { file }) => sum + (file?.size ?? 0), 0);
-  const kinds = [...new Set(passed)].map((kind) =>
-    count(passed.filter((it) => it === kind).length, kind),
-  );
   const ready = images.length
     ? `${count(images.length, "image")} ready, ${bytes(size)}`
     : "No images among those files";
-  parts.chosen.textContent = reading ? "Reading…" : any ? ready : "Drop files or folders here";
-  parts.passed.textContent = kinds.length ? `Not imported as images: ${kinds.join(", ")}.` : HINT;
+  patch(parts.chosen, reading ? "Reading…" : any ? ready : "Drop files or folders here");
   parts.clear.hidden = !any;
   parts.start.disabled = !images.length || reading > 0;
+  if (parts.tags.value !== tags) parts.tags.value = tags;
+  parts.byFolder.checked = byFolder;
+
+  parts.passedOver.hidden = !passed.length;
+  patch(parts.passedCount, `${count(passed.length, "file")} passed over`);
+  patch(
+    parts.passed,
+    passed
+      .slice(0, NAMED)
+      .map(({ path, passedOver }) =>
+        h("li", {}, h("span.name", {}, path), h("span.muted", {}, passedOver)),
+      ),
+    passed.length > NAMED && h("li.muted", {}, `and ${number(passed.length - NAMED)} more`),
+  );
 }
 
-function showRun(parts) {
+/** @param {Parts} parts @param {string} obstacle */
+function showRun(parts, obstacle) {
   const { run, busy, finished, trouble } = importer;
-  parts.run.hidden = !run.total && !run.abandoned;
-  const state = busy ? "Importing" : run.abandoned ? "Import stopped" : "Import finished";
-  if (parts.state.textContent !== state) parts.state.textContent = state;
-  parts.finished.textContent = `${number(finished)} of ${number(run.total)}`;
+  parts.run.hidden = !run.total;
+  const ending = run.notSent
+    ? "Import stopped"
+    : run.failed === run.total
+      ? "Import failed"
+      : "Import finished";
+  patch(parts.state, busy ? "Importing" : ending);
+  patch(parts.finished, `${number(finished)} of ${number(run.total)}`);
   Object.assign(parts.bar, { max: run.total || 1, value: finished });
-  parts.stop.hidden = !run.unsent;
-  parts.view.hidden = run.unsent > 0;
+  parts.stop.hidden = !run.queued;
+  parts.view.hidden = run.queued > 0;
+  parts.dismiss.hidden = busy;
+  parts.recent.hidden = !busy || !run.recent.length;
 
   const tally = {
     added: run.added,
     "already here": run.duplicate,
     failed: run.failed,
-    "still to send": run.unsent,
+    "still to send": run.queued,
+    "not sent": run.notSent,
   };
   const told = Object.entries(tally).filter(([name, files]) => files || name === "added");
-  parts.tally.textContent = told.map(([name, files]) => `${number(files)} ${name}`).join(" · ");
-  const abandoned = `Not sent: ${count(run.abandoned, "file")}. Choose them again to carry on; no image is stored twice.`;
-  say(parts.trouble, trouble ?? (run.abandoned > 0 && abandoned));
-
-  if (busy && !(performance.now() < parts.recent.heldUntil)) {
-    fill(
-      parts.recent,
-      run.recent.map((id) => thumbnail({ id })),
-    );
-    parts.recent.heldUntil = performance.now() + (run.recent.length ? 3000 : 0); // time to look
-  }
-  parts.recent.hidden = !busy;
-
-  const row = ({ name, error }) =>
-    h("li", {}, h("strong.name", {}, name), h("span.muted", {}, error));
-  const unlisted = run.failed - run.failures.length;
-  if (parts.failures.dataset.count !== String(run.failed)) {
-    parts.failures.dataset.count = run.failed;
-    say(
-      parts.failures,
-      run.failures.map(row),
-      unlisted > 0 && h("li.muted", {}, `and ${number(unlisted)} more`),
-    );
-  }
+  patch(parts.tally, told.map(([name, files]) => `${number(files)} ${name}`).join(" · "));
+  say(parts.trouble, trouble ?? obstacle);
+  parts.notSent.hidden = !run.notSent;
+  say(parts.failures, remarkRows(run.remarks, run.failed));
 }

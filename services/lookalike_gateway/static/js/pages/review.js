@@ -1,88 +1,61 @@
 // The suggestions for one tag, most confident first, to accept or reject many at once.
 
+import { lastUndo, undo } from "../actions.js";
 import { api } from "../api.js";
 import { mayWrite } from "../context.js";
-import { ask, field } from "../dialog.js";
-import { fill, h, iconButton, isShortcut } from "../dom.js";
-import { editAll } from "../edits.js";
+import { ask, checkbox, field } from "../dialog.js";
+import { h, iconButton, isShortcut, patch } from "../dom.js";
+import { edit, idsOf, nameOf } from "../edits.js";
+import { endFirstSteps } from "../first-steps.js";
 import { count, number, percent } from "../format.js";
-import { feedFor, watch } from "../gallery/feed.js";
 import { Gallery } from "../gallery/gallery.js";
 import { barButton, selectAll, selectionBar } from "../gallery/selection-bar.js";
 import { offerJob } from "../jobs.js";
-import { empty, loading, toast } from "../notices.js";
-import { href, hrefWith, openImage, refresh } from "../router.js";
-import { hasTag, matching } from "../tags.js";
+import { empty } from "../notices.js";
+import { amend, href, openImage } from "../router.js";
+import { draw, redraw } from "../store/drawing.js";
+import { current } from "../store/images.js";
+import { imageList } from "../store/list.js";
+import { live } from "../store/live.js";
+import { hasTag, matching, sameTag } from "../tags.js";
 
 const LISTED = 100;
 const VERDICTS = {
-  accept: { past: "Accepted", apply: "add_tags", undo: "remove_tags" },
-  reject: { past: "Rejected", apply: "reject_tags", undo: "unreject_tags" },
+  accept: { past: "Accepted", field: "add_tags" },
+  reject: { past: "Rejected", field: "reject_tags" },
 };
 
+/** @typedef {() => Api["TagCount"][]} Vocabulary */
+
+/** @param {Page} page */
 export default async function (page) {
-  const { parts, params } = page;
+  const { parts } = page;
   offerJob(page, {
     button: parts.suggest,
     kind: "suggest",
     label: "Suggesting tags",
     start: () => api.post("/suggestions"),
-    done: refresh,
   });
-  const spinner = parts.job.insertAdjacentElement("afterend", loading());
-  parts.content.hidden = true;
-  const { tags } = await api.get("/tags");
-  const open = tags
-    .filter((it) => it.suggested)
-    .sort((one, other) => other.suggested - one.suggested);
-  const tag = params.get("tag") ?? open[0]?.tag;
-  if (!tag) return spinner.replaceWith(nothingToReview(tags.length));
-  if (page.signal.aborted) return;
-  // The tag with most suggestions changes as they are settled, so a reload must name this one.
-  history.replaceState(history.state, "", hrefWith({ tag, image: params.get("image") }));
-  spinner.remove();
-  parts.content.hidden = false;
-
-  const showTags = () => {
-    const link = (it) =>
-      h(
-        "a",
-        { href: href("/review", { tag: it.tag }), "aria-current": hasTag([it.tag], tag) && "true" },
-        h("span.clip", {}, it.tag),
-        h("span.muted", {}, number(it.suggested)),
-      );
-    const found = matching(open, parts.find.value);
-    const rest =
-      found.length > LISTED &&
-      h("p.muted", {}, `Type to find ${number(found.length - LISTED)} more`);
-    fill(
-      parts.tags,
-      found.slice(0, LISTED).map(link),
-      rest,
-      !found.length && h("p.muted", {}, "No such suggestions"),
-    );
-  };
-  parts.find.oninput = showTags;
-  showTags();
-  const ready = showSuggestions(
-    page,
-    tag,
-    open.find((it) => !hasTag([it.tag], tag)),
-  );
-  watch(page, () => {
-    const entry = open.find((it) => hasTag([it.tag], tag));
-    if (entry && entry.suggested !== page.feed.total) {
-      entry.suggested = page.feed.total;
-      showTags();
-    }
+  const listed = await live(page, () => api.get("/tags"));
+  const vocabulary = () => listed.value.tags;
+  /** @type {Promise<void> | undefined} */
+  let ready;
+  draw(page, () => {
+    if (ready) return;
+    const tag = page.params.get("tag") ?? withSuggestions(vocabulary)[0]?.tag;
+    patch(parts.nothing, !tag && nothingToReview(vocabulary().length > 0));
+    if (tag) ready = review(page, tag, vocabulary);
   });
   await ready;
-  const reveal = () =>
-    parts.tags.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-  if (page.root.isConnected) reveal();
-  else page.root.addEventListener("shown", reveal);
 }
 
+/** @param {Vocabulary} vocabulary */
+const withSuggestions = (vocabulary) =>
+  vocabulary()
+    .filter((it) => it.suggested)
+    .sort((one, other) => other.suggested - one.suggested);
+
+/** @param {boolean} hasTags */
 function nothingToReview(hasTags) {
   const text = hasTags
     ? "“Suggest tags” learns from the images that you have tagged, and proposes those tags for the rest."
@@ -95,81 +68,124 @@ function nothingToReview(hasTags) {
   );
 }
 
-function showSuggestions(page, tag, next) {
+/** @param {Page} page @param {string} tag @param {Vocabulary} vocabulary */
+async function review(page, tag, vocabulary) {
   const { parts } = page;
+  // The tag with most suggestions changes as they are settled, so a reload must name this one.
+  if (!page.signal.aborted) amend({ tag });
+  parts.content.hidden = false;
+  parts.question.textContent = `Is this “${tag}”?`;
+
+  /** @param {number} offset @param {number} k */
   async function load(offset, k) {
     const { suggestions, total } = await api.get("/suggestions", { tag, offset, k });
-    return {
-      total,
-      images: suggestions.map(({ image, confidence }) => ({ ...image, confidence })),
-    };
+    return { total, items: suggestions.map(({ image, confidence }) => ({ ...image, confidence })) };
   }
-  const feed = feedFor(
-    page,
-    load,
-    (image) => !hasTag([...image.tags, ...image.rejected_tags], tag),
-  );
-  const onward = () =>
-    next &&
-    h("a.button.primary", { href: href("/review", { tag: next.tag }) }, `Review “${next.tag}”`);
-  const gallery = new Gallery(page, parts.grid, {
+  /** Its record may be ahead of the list. @param {Image} listed */
+  function ifOpen(listed) {
+    const image = current(listed);
+    return image &&
+      hasTag(
+        image.suggestions.map((it) => it.tag),
+        tag,
+      )
+      ? image
+      : undefined;
+  }
+  const list = imageList(page, load, { now: ifOpen });
+  const gallery = new Gallery(page, parts.grid, list, {
     picking: true,
     selectable: mayWrite,
-    badge: (image) => percent(image.confidence),
+    badge: (image) => percent(image.confidence ?? 0),
     actions: (image) => iconButton("enlarge", "Open", () => openImage(image.id)),
-    empty: () => empty("review", "All reviewed", `No suggestion of “${tag}” is left.`, onward()),
+    empty: () => nothingLeft(page, tag, vocabulary),
   });
-  parts.question.textContent = `Is this “${tag}”?`;
-  watch(page, () => (parts.count.textContent = count(feed.total, "suggestion")));
-  if (mayWrite) takeVerdicts(page, tag);
-  return gallery.ready;
+  draw(page, () => {
+    page.memory.hadSome ||= list.items.length > 0;
+    patch(parts.count, list.total !== undefined && count(list.total, "suggestion"));
+    showTags(parts, tag, vocabulary);
+  });
+  parts.find.oninput = redraw;
+  if (mayWrite) takeVerdicts(page, gallery, tag);
+  await list.ready;
+  requestAnimationFrame(() => {
+    const chosen = /** @type {HTMLElement | null} */ (parts.tags.querySelector("[aria-current]"));
+    if (chosen) parts.tags.scrollTo(chosen.offsetLeft - 80, chosen.offsetTop - 80);
+  });
 }
 
-function takeVerdicts(page, tag) {
-  const { parts, gallery, signal } = page;
-  const undoable = [];
-
-  async function decide({ past, apply, undo: reverse }) {
-    const selected = gallery.selection.images;
-    const images = selected.length ? selected : [gallery.focused ?? []].flat();
-    if (!images.length) return;
-    await editAll(images, { [apply]: [tag] });
-    gallery.selection.clear();
-    undoable.push(() => editAll(images, { [reverse]: [tag] }));
-    parts.undo.disabled = false;
-    toast(`${past} “${tag}” for ${count(images.length, "image")}`, { undo });
-  }
-  async function undo() {
-    if (!undoable.length) return;
-    await undoable.at(-1)();
-    undoable.pop();
-    parts.undo.disabled = !undoable.length;
-    toast("Undone");
-  }
-  // One after another, so that a quick second key acts on what the first has left.
-  let last = Promise.resolve();
-  const inTurn = (action) => () => (last = last.catch(() => {}).then(action));
-  const [accept, reject] = [VERDICTS.accept, VERDICTS.reject].map((verdict) =>
-    inTurn(() => decide(verdict)),
+/** @param {Parts} parts @param {string} tag @param {Vocabulary} vocabulary */
+function showTags(parts, tag, vocabulary) {
+  /** @param {Api["TagCount"]} it */
+  const link = (it) =>
+    h(
+      "a",
+      {
+        key: it.tag,
+        href: href("/review", { tag: it.tag }),
+        "aria-current": sameTag(it.tag, tag) && "true",
+      },
+      h("span.clip", { title: it.tag }, it.tag),
+      h("span.muted", {}, number(it.suggested)),
+    );
+  const found = matching(withSuggestions(vocabulary), parts.find.value);
+  patch(
+    parts.tags,
+    found.slice(0, LISTED).map(link),
+    found.length > LISTED && h("p.muted", {}, `Type to find ${number(found.length - LISTED)} more`),
+    !found.length && h("p.muted", {}, "No such suggestions"),
   );
+}
 
-  selectionBar(page, [
+/** @param {Page} page @param {string} tag @param {Vocabulary} vocabulary */
+function nothingLeft({ memory }, tag, vocabulary) {
+  const next = withSuggestions(vocabulary).find((it) => !sameTag(it.tag, tag));
+  const onward =
+    next &&
+    h("a.button.primary", { href: href("/review", { tag: next.tag }) }, `Review “${next.tag}”`);
+  if (!vocabulary().some((it) => sameTag(it.tag, tag)))
+    return empty("tag", `There is no tag “${tag}”`, "It may have been renamed or deleted.", onward);
+  if (memory.hadSome)
+    return empty("review", "All reviewed", `No suggestion of “${tag}” is left.`, onward);
+  const text = "None is waiting. “Suggest tags” works them out from the tags as they are now.";
+  return empty("review", `No suggestions of “${tag}”`, text, onward);
+}
+
+/** @param {Page} page @param {Gallery} gallery @param {string} tag */
+function takeVerdicts(page, gallery, tag) {
+  const { parts } = page;
+  const [accept, reject] = Object.entries(VERDICTS).map(([verb, { past, field }]) => () => {
+    const images = gallery.chosen;
+    if (!images.length) return;
+    const telling = {
+      what: `${verb} “${tag}” for ${nameOf(images)}`,
+      done: (/** @type {string} */ changed) => `${past} “${tag}” for ${changed}`,
+      leaving: idsOf(images),
+    };
+    edit(images, { [field]: [tag] }, telling).then(
+      (saved) => saved && verb === "accept" && endFirstSteps(),
+    );
+  });
+
+  selectionBar(page, gallery, [
     barButton("minus", "Reject", reject, ".labelled"),
     barButton("check", "Accept", accept, ".primary.labelled"),
   ]);
-  parts.undo.onclick = inTurn(undo);
+  draw(page, () => (parts.undo.disabled = !lastUndo()));
+  parts.undo.onclick = () => undo();
   parts.selectAll.onclick = () => selectAll(gallery);
   parts.bulk.onclick = () => acceptByConfidence(tag);
+  /** @type {Record<string, () => unknown>} */
+  const keys = { a: accept, r: reject, u: undo };
+  /** @param {KeyboardEvent} event */
   function onKey(event) {
-    const keys =
-      event.ctrlKey || event.metaKey
-        ? { z: inTurn(undo) }
-        : { a: accept, r: reject, u: inTurn(undo) };
-    if (isShortcut(event) && !event.repeat) keys[event.key.toLowerCase()]?.();
+    if (isShortcut(event) && !event.repeat && !event.ctrlKey && !event.metaKey)
+      keys[event.key.toLowerCase()]?.();
   }
-  addEventListener("keydown", onKey, { signal });
+  addEventListener("keydown", onKey, page);
 }
 
+/** @param {string} tag */
 function acceptByConfidence(tag) {
   const least = field("Least confidence, in percent", {
     name: "least",
@@ -178,16 +194,11 @@ function acceptByConfidence(tag) {
     max: 100,
     value: 90,
   });
-  const every = h(
-    "label.check",
-    {},
-    h("input", { type: "checkbox", name: "every" }),
-    "For every tag, not only this one",
-  );
+  const every = checkbox("For every tag, not only this one", { name: "every" });
   const reach = h("p.notice", { role: "status" }, "Counting…");
   const asked = () => ({
     tag: every.control.checked ? null : tag,
-    min_confidence: least.control.value / 100,
+    min_confidence: Number(least.control.value) / 100,
   });
 
   async function showReach() {
@@ -197,21 +208,14 @@ function acceptByConfidence(tag) {
     if (JSON.stringify(question) === JSON.stringify(asked()))
       reach.textContent = `This accepts ${count(total, "suggestion")}.`;
   }
-  async function act() {
-    const { step, images } = await api.post("/suggestions/steps", asked());
-    const undo = () => api.delete(`/suggestions/steps/${step}`).then(refresh);
-    toast(`Tagged ${count(images, "image")}`, { undo: images > 0 && undo });
-    refresh();
-  }
   least.oninput = every.oninput = showReach;
   showReach();
-  const text =
-    "These tags are marked as unchecked and do not teach. The step can be undone later, under Vocabulary.";
   return ask({
     title: `Accept “${tag}” by confidence`,
-    text,
+    text: "These tags are marked as unchecked and do not teach. The step can be undone later, under Vocabulary.",
     fields: [least, every, reach],
-    action: "Accept",
-    act,
+    agree: "Accept",
+    run: () => api.post("/suggestions/steps", asked()),
+    done: ({ images }) => `Tagged ${count(images, "image")}`,
   });
 }

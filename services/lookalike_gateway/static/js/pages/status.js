@@ -1,85 +1,45 @@
 // Collections, queues, workers and tasks, kept up to date.
 
-import { api, apiOf, Problem, service, sleep } from "../api.js";
+import { api, apiOf, Problem, service } from "../api.js";
 import { collection } from "../context.js";
-import { ask, field } from "../dialog.js";
-import { fill, h, iconButton, onSubmit } from "../dom.js";
+import { ask, checkbox, field } from "../dialog.js";
+import { h, iconButton, onSubmit, patch } from "../dom.js";
 import { ago, count, modeName, number } from "../format.js";
 import { offerJob } from "../jobs.js";
-import { toast } from "../notices.js";
 import { href } from "../router.js";
 import { forgetImages } from "../search/kept-images.js";
+import { draw } from "../store/drawing.js";
+import { store } from "../store/images.js";
+import { Live } from "../store/live.js";
+import { showTasks } from "../tasks.js";
+import { row } from "../widgets.js";
 
-const TASKS_SHOWN = 8;
-const TASK_NAMES = {
-  upload: "Import",
-  recluster: "Refit of the clusters",
-  vocabulary: "Reading of new tags",
-  suggest: "Tag suggestions",
-  duplicates: "Search for duplicates",
-  extract: "Extraction of a descriptor",
-};
-
-const row = (title, note, ...rest) =>
-  h("li", {}, h("span.grow.name", {}, title, h("span.muted.note", {}, note)), rest);
-
+/** @param {Page} page */
 export default async function (page) {
-  const { parts, signal } = page;
-  const drawn = new Map();
-  let offered = [];
-
-  /** A list is drawn again only when it has changed, so that it keeps the focus. */
-  function draw(list, rows) {
-    const text = rows.map((it) => it.textContent).join("\n");
-    if (drawn.get(list) !== text) fill(list, rows);
-    drawn.set(list, text);
-  }
-  function showProblems(problems) {
-    draw(
+  const { parts } = page;
+  const status = new Live(page, () => service.poll("/status"), { every: 3000 });
+  draw(page, () => {
+    const { value, error } = status;
+    const reported = error ? [error.message] : value?.problems;
+    const problems = reported?.length || !store.trouble ? reported : [store.trouble];
+    patch(
       parts.problems,
-      problems.map((text) => h("p.notice.bad", { role: "alert" }, text)),
+      problems?.map((text) => h("p.notice.bad", { key: text, role: "alert" }, text)),
     );
-    parts.health.textContent = problems.length ? count(problems.length, "problem") : "All is well";
-    parts.health.classList.toggle("bad", problems.length > 0);
-  }
-  async function updateService() {
-    const status = await service.get("/status");
-    const own = status.collections.find(({ name }) => name === collection.name);
-    offered = status.descriptors;
-    showProblems(status.problems);
-    parts.images.textContent = own ? number(own.images) : "–";
-    parts.refit.textContent = own?.last_refit ? ago(own.last_refit) : "never";
-    parts.queuedImages.textContent = number(status.queued_images);
-    parts.queuedJobs.textContent = number(status.queued_jobs);
-    draw(parts.collections, status.collections.map(collectionRow));
-    draw(
-      parts.workers,
-      status.workers.length
-        ? status.workers.map(workerRow)
-        : [h("li.muted", {}, "None is running")],
+    patch(
+      parts.health,
+      problems && (problems.length ? count(problems.length, "problem") : "All is well"),
     );
-  }
-  async function updateTasks() {
-    const { tasks } = await api.get("/tasks");
-    draw(
-      parts.tasks,
-      tasks.length
-        ? tasks.slice(0, TASKS_SHOWN).map(taskRow)
-        : [h("li.muted", {}, "None in the last week")],
-    );
-  }
-  // When a store is down, the tasks fail too, and the status says why.
-  const update = () => Promise.all([updateService(), updateTasks().catch(() => {})]);
-  async function keepUpdating() {
-    while ((await sleep(3000), !signal.aborted)) {
-      if (!document.hidden) await update().catch((error) => showProblems([error.message]));
-    }
-  }
+    parts.health.classList.toggle("bad", Boolean(problems?.length));
+    if (value) showService(parts, value);
+  });
+  showTasks(page, parts.tasks);
 
   parts.export.href = `${api.base}/export?format=csv`;
-  parts.create.onclick = () => create(offered);
+  parts.create.onclick = () => create(status.value?.descriptors ?? collection.descriptors);
   onSubmit(parts.signOut, async () => {
     sessionStorage.clear();
+    addEventListener("pagehide", () => sessionStorage.clear());
     await forgetImages().finally(() => parts.signOut.submit());
   });
   offerJob(page, {
@@ -87,85 +47,87 @@ export default async function (page) {
     kind: "recluster",
     label: "Reclustering",
     start: () => api.post("/recluster"),
-    done: () => (toast("The clusters are refitted"), update()),
+    done: "The clusters are refitted",
   });
-  await update();
-  keepUpdating();
+  await status.ready;
 }
 
+/** @param {Parts} parts @param {Api["Status"]} status */
+function showService(parts, status) {
+  const own = status.collections.find(({ name }) => name === collection.name);
+  patch(parts.images, own ? number(own.images) : "–");
+  patch(parts.refit, own?.last_refit ? ago(own.last_refit) : "never");
+  patch(parts.queuedImages, number(status.queued_images));
+  patch(parts.queuedJobs, number(status.queued_jobs));
+  patch(parts.collections, status.collections.map(collectionRow));
+  patch(
+    parts.workers,
+    status.workers.length ? status.workers.map(workerRow) : h("li.muted", {}, "None is running"),
+  );
+}
+
+/** @param {Api["CollectionInfo"]} info */
 function collectionRow(info) {
   const { name, images, pending, descriptors } = info;
-  const facts = [
-    count(images, "image"),
-    pending && `${number(pending)} waiting`,
-    descriptors.map(modeName).join(" / "),
-  ];
   const open = h(
     "a.button",
     { href: href("/", { c: name }), "aria-label": `Open ${name}` },
     "Open",
   );
   return row(
-    h("strong", {}, name),
-    facts.filter(Boolean).join(" · "),
+    name,
+    name,
+    [
+      count(images, "image"),
+      pending && `${number(pending)} waiting`,
+      descriptors.map(modeName).join(" / "),
+    ],
     name === collection.name ? h("span.chip.own", {}, "Current") : open,
     iconButton("trash", `Delete ${name}`, () => remove(info), ".write.manage"),
   );
 }
 
-function workerRow({ role, host, pid }) {
-  return row(
-    h("strong", {}, role[0].toUpperCase() + role.slice(1)),
-    `${host}, process ${pid}`,
-    h("span.health", {}, "Live"),
-  );
+/** @param {Api["Worker"]} worker */
+function workerRow({ id, role, host, pid }) {
+  const title = role[0].toUpperCase() + role.slice(1);
+  return row(id, title, [`${host}, process ${pid}`], h("span.health", {}, "Live"));
 }
 
-function taskRow({ kind, created, state, total, finished, error }) {
-  const facts = [ago(created), kind === "upload" && count(total, "file"), error]
-    .filter(Boolean)
-    .join(" · ");
-  const label = { done: "Done", failed: "Failed", queued: "Queued" }[state];
-  const running = total ? `${number(finished)} of ${number(total)}` : "Running";
-  return row(
-    h("strong", {}, TASK_NAMES[kind]),
-    facts,
-    h(state === "failed" ? "span.health.bad" : "span.muted", {}, label ?? running),
-  );
-}
-
-function create(offered) {
-  const boxes = offered.map((value) => h("input", { type: "checkbox", value, checked: true }));
-  const modes = boxes.map((box) => h("label.check", {}, box, modeName(box.value)));
-  async function act(fields) {
-    const name = fields.title.value.trim();
-    const descriptors = boxes.filter((box) => box.checked).map((box) => box.value);
-    if (/^\.|[/\\]/.test(name))
-      throw new Problem("A name cannot hold a slash, or start with a dot.");
+/** @param {string[]} offered */
+async function create(offered) {
+  const title = field("Name", { name: "title", maxlength: 100 });
+  const modes = offered.map((value) => checkbox(modeName(value), { value, checked: true }));
+  const name = () => title.control.value.trim();
+  async function run() {
+    const descriptors = offered.filter((_, at) => modes[at].control.checked);
     if (!descriptors.length) throw new Problem("Choose at least one way to search.");
-    await service.post("/collections", { name, descriptors });
-    location.assign(href("/", { c: name }));
+    await service.post("/collections", { name: name(), descriptors });
   }
-  const fields = [
-    field("Name", { name: "title", maxlength: 100 }),
-    h("fieldset", {}, h("legend", {}, "Searchable by"), modes),
-  ];
-  return ask({ title: "New collection", fields, action: "Create", act });
+  const fields = [title, h("fieldset", {}, h("legend", {}, "Searchable by"), modes)];
+  if (await ask({ title: "New collection", fields, agree: "Create", run }))
+    location.assign(href("/", { c: name() }));
 }
 
-function remove({ name, images }) {
-  async function act({ typed }) {
-    if (typed.value.trim() !== name.trim()) throw new Problem("That is not its name.");
-    await apiOf(name).delete("");
-    sessionStorage.removeItem(`import:${name}`);
-    location.assign("/status");
-  }
-  return ask({
+/** @param {Api["CollectionInfo"]} info */
+async function remove({ name, images, pending }) {
+  const waiting = pending ? `, and ${number(pending)} still being imported,` : "";
+  const deleted = await ask({
     title: `Delete the collection “${name}”?`,
-    text: `This deletes ${count(images, "image")} with all tags, and cannot be undone.`,
+    text: `This deletes ${count(images, "image")}${waiting} with all tags. You can restore it from the trash for 30 days.`,
     fields: field("Type its name to confirm", { name: "typed" }),
-    action: "Delete",
+    agree: "Delete",
     danger: true,
-    act,
+    async run({ typed }) {
+      if (typed.value.trim() !== name.trim()) throw new Problem("That is not its name.");
+      await apiOf(name).delete("");
+      sessionStorage.removeItem(`import:${name}`);
+    },
+    done: `Deleted the collection “${name}”`,
+    async undo() {
+      const found = (await service.get("/trash")).collections.find((it) => it.name === name);
+      if (!found) throw new Problem("It is no longer in the trash.");
+      await service.post(`/trash/${found.id}/restore`);
+    },
   });
+  if (deleted && name === collection.name) location.assign("/trash");
 }

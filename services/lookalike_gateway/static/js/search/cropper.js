@@ -4,6 +4,7 @@ import { cover, h } from "../dom.js";
 
 const LEAST = 0.04;
 const STEP = 0.05;
+/** @type {Record<string, number[]>} */
 const ARROWS = {
   ArrowLeft: [-STEP, 0],
   ArrowRight: [STEP, 0],
@@ -11,9 +12,12 @@ const ARROWS = {
   ArrowDown: [0, STEP],
 };
 
+/** @param {number} value */
 const clamp = (value, low = 0, high = 1) => Math.min(Math.max(value, low), high);
 
-/** `crop` is [left, top, right, bottom] in fractions, or undefined. `chosen` gets a new one. */
+/** A crop is [left, top, right, bottom], in fractions.
+ * @param {HTMLElement} picture @param {number} ratio @param {number[] | undefined} crop
+ * @param {(crop: number[]) => unknown} chosen */
 export function cropper(picture, ratio, crop, chosen) {
   const box = h("span.region", { hidden: true });
   const label =
@@ -24,23 +28,26 @@ export function cropper(picture, ratio, crop, chosen) {
     picture,
     box,
   );
-  element.style.setProperty("--ratio", ratio);
-  let [draft, start] = [crop, null];
+  element.style.setProperty("--ratio", String(ratio));
+  let draft = crop;
+  /** @type {number[] | null} */
+  let start = null;
 
+  /** @param {number[] | undefined} region */
   function draw(region) {
     draft = region;
     box.hidden = !region;
     if (region) cover(box, region);
   }
+  /** @param {PointerEvent} event */
   function pointOf({ clientX, clientY }) {
     const { left, top, width, height } = element.getBoundingClientRect();
     return [clamp((clientX - left) / width), clamp((clientY - top) / height)];
   }
   function finish() {
     start = null;
-    const usable =
-      draft && draft !== crop && Math.min(draft[2] - draft[0], draft[3] - draft[1]) >= LEAST;
-    if (usable) chosen(draft.map((edge) => Number(edge.toFixed(3))));
+    if (draft && draft !== crop && Math.min(draft[2] - draft[0], draft[3] - draft[1]) >= LEAST)
+      chosen(draft.map((edge) => Number(edge.toFixed(3))));
     else draw(crop);
   }
 

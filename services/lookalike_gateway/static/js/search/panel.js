@@ -7,9 +7,11 @@ import { go, hrefWith } from "../router.js";
 import { modeChoices, thumbnail } from "../widgets.js";
 import { cropper } from "./cropper.js";
 
+/** @param {Page} page @param {import("./query.js").Search} search @param {File} [file] */
 export async function showPanel({ parts, signal }, search, file) {
   parts.panel.hidden = false;
-  fill(parts.modes, h("h2", {}, "Alike in"), modeChoices(search.descriptor, { q: null }));
+  const keepWords = (/** @type {string} */ by) => (by === wordsDescriptor ? {} : { q: null });
+  fill(parts.modes, h("h2", {}, "Alike in"), modeChoices(search.descriptor, keepWords));
   parts.copies.checked = search.copies;
   parts.copies.onchange = () => go(hrefWith({ copies: parts.copies.checked }));
   parts.addWords.hidden = !wordsDescriptor;
@@ -21,29 +23,33 @@ export async function showPanel({ parts, signal }, search, file) {
   parts.cropHint.hidden = Boolean(search.crop);
   parts.uncrop.onclick = () => go(hrefWith({ crop: null }));
 
-  const subject = await (file ? localPicture(file, signal) : storedPicture(search.like));
+  const subject = await (file ? localPicture(file, signal) : storedPicture(search.like ?? ""));
   if (subject) {
     fill(
       parts.subject,
-      cropper(...subject, search.crop, (crop) => go(hrefWith({ crop: crop.join() }))),
+      cropper(subject.picture, subject.ratio, search.crop, (crop) =>
+        go(hrefWith({ crop: crop.join() })),
+      ),
     );
   } else {
-    fill(parts.subject, h("div.unshown", {}, icon("image"), h("span.name", {}, file.name)));
+    fill(parts.subject, h("div.unshown", {}, icon("image"), h("span.name", {}, file?.name)));
     parts.cropHint.textContent =
       "This browser cannot show the file. Import it to search for a part.";
   }
 }
 
+/** @param {string} id */
 async function storedPicture(id) {
   const image = await api.get(`/images/${encodeURIComponent(id)}`);
-  return [thumbnail(image, image.name), image.width / image.height];
+  return { picture: thumbnail(image, image.name), ratio: image.width / image.height };
 }
 
+/** @param {File} file @param {AbortSignal} signal */
 async function localPicture(file, signal) {
   const picture = h("img", { src: URL.createObjectURL(file), alt: file.name, draggable: "false" });
   signal.addEventListener("abort", () => URL.revokeObjectURL(picture.src));
   return picture.decode().then(
-    () => [picture, picture.naturalWidth / picture.naturalHeight],
+    () => ({ picture, ratio: picture.naturalWidth / picture.naturalHeight }),
     () => null,
   );
 }

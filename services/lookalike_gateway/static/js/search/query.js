@@ -12,6 +12,9 @@ const RELATIONS = {
   overlap: "Overlaps the query",
 };
 
+/** @typedef {ReturnType<typeof readSearch>} Search */
+
+/** @param {URLSearchParams} params */
 export function readSearch(params) {
   const [words, like, file] = ["q", "like", "file"].map((name) => params.get(name));
   const [more, less] = [params.getAll("more"), params.getAll("less")];
@@ -34,18 +37,27 @@ export function readSearch(params) {
   };
 }
 
+/** @param {string[]} more @param {string[]} less */
 export function checkedMarks(more, less) {
   if (more.length + less.length > MOST_MARKS)
     throw new Problem(`A search takes at most ${MOST_MARKS} marked images.`);
   return { more, less };
 }
 
-/** One page of results. `image` is the query's file, if it has one. */
+/** One page of results.
+ * @param {Search} search @param {File | undefined} image the query's file
+ * @param {number} offset @param {number} k */
 export async function runSearch(search, image, offset, k) {
-  let body = {
+  // A mark whose image has been deleted since is left out.
+  const ids = [...search.more, ...search.less];
+  const there = ids.length ? (await api.read("/lookup", { ids })).images : [];
+  const [more, less] = [search.more, search.less].map((marks) =>
+    marks.filter((mark) => there.some(({ id }) => id === mark)),
+  );
+  const query = {
     text: search.words,
-    like: [search.like ?? [], search.more].flat(),
-    unlike: search.less,
+    like: [search.like ?? [], more].flat(),
+    unlike: less,
     descriptor: search.descriptor,
     crop: search.crop,
     copies: search.copies,
@@ -55,17 +67,19 @@ export async function runSearch(search, image, offset, k) {
     offset,
     k,
   };
-  if (image) {
-    const form = new FormData();
-    form.set("query", JSON.stringify(body));
-    form.set("image", image);
-    body = form;
-  }
-  const answer = await api.read("/search", body);
-  return { ...answer, images: answer.results, last: offset + k > limits.searchOffset };
+  const form = new FormData();
+  form.set("query", JSON.stringify(query));
+  if (image) form.set("image", image);
+  const answer = await api.read("/search", image ? form : query);
+  return {
+    ...answer,
+    marks: { more, less },
+    items: answer.results,
+    last: offset + k > limits.searchOffset,
+  };
 }
 
-/** How a copy relates to the query, the main thing first. */
+/** How a copy relates to the query, the main thing first. @param {Api["Copy"]} match */
 export function describeMatch(match) {
   const turn = Math.round(match.rotation) % 360;
   return [

@@ -1,145 +1,184 @@
-// The viewer's side panel: facts, tags, suggestions and attributes.
+// The viewer's side panel: facts, tags, suggestions, attributes and files.
 
+import { act } from "../actions.js";
 import { api, sleep } from "../api.js";
 import { completeTags } from "../completion.js";
-import { fill, h, iconButton, onSubmit, say } from "../dom.js";
-import { editAll } from "../edits.js";
+import { byId, h, iconButton, onSubmit, partsOf, patch, say } from "../dom.js";
+import { edit, nameOf, sendEdit } from "../edits.js";
 import { baseName, bytes, date, fileType, percent, resolution } from "../format.js";
 import { href } from "../router.js";
 import { describeMatch } from "../search/query.js";
-import { hasTag } from "../tags.js";
-import { chip } from "../widgets.js";
+import { isBusy } from "../store/images.js";
+import { Live } from "../store/live.js";
+import { hasTag, typedTags } from "../tags.js";
+import { chip, row } from "../widgets.js";
+import { DWELL_MILLISECONDS } from "./stage.js";
 
-let shown = null;
-let suggested = null; // for the image shown; null while they are being worked out
+const { addTag, addAttribute } = partsOf(byId("viewer"));
+const fields = [addTag.elements.tag, addAttribute.elements.key, addAttribute.elements.value];
+/** What was typed and not sent, for each image. @type {Map<string, string[]>} */
+const drafts = new Map();
 
-export function connectDetails({ addTag, addAttribute }, current) {
-  completeTags(addTag.elements.tag);
-  async function submit(form, change) {
-    await editAll([current()], change);
-    form.reset();
-  }
-  onSubmit(addTag, ({ tag }) => {
-    const typed = tag.value;
-    tag.value = ""; // at once, for whoever types on
-    editAll([current()], { add_tags: [typed] }).catch((error) => {
-      tag.value ||= typed;
-      throw error;
-    });
-  });
-  onSubmit(addAttribute, ({ key, value }) =>
-    submit(addAttribute, { set_attributes: { [key.value]: value.value } }),
+completeTags(addTag.elements.tag);
+
+/** Gives the function that draws the panel for the image with this id.
+ * @param {Scope} scope @param {Parts} parts @param {string} id */
+export function showDetails(scope, parts, id) {
+  fields.forEach((field, at) => (field.value = drafts.get(id)?.[at] ?? ""));
+  scope.signal.addEventListener("abort", () =>
+    drafts.set(
+      id,
+      fields.map(({ value }) => value),
+    ),
   );
+  /** For an image with no stored suggestions. @type {Live<Api["Annotation"][]> | undefined} */
+  let fresh;
+  async function suggest() {
+    await sleep(DWELL_MILLISECONDS);
+    return scope.signal.aborted
+      ? []
+      : (await api.read("/search", { like: [id], k: 1 })).annotations;
+  }
+
+  /** @param {Image} image */
+  return (image) => {
+    if (!image.suggestions.length && image.ready) fresh ??= new Live(scope, suggest);
+    const facts = [
+      resolution(image),
+      fileType(image),
+      bytes(image.size),
+      `added ${date(image.added)}`,
+    ];
+    patch(parts.name, baseName(image.name));
+    patch(parts.facts, facts.join(" · "));
+    parts.saving.hidden = !isBusy(id);
+    say(parts.match, image.match && describeMatch(image.match).join(", "));
+    showTags(parts, image);
+    showSuggestions(parts, image, fresh);
+    showAttributes(parts, image);
+    patch(
+      parts.files,
+      image.files.map((file) => fileRow(file, image)),
+    );
+  };
 }
 
-export function showDetails(parts, image) {
-  if (image.id !== shown?.id) {
-    suggested = image.suggestions.length ? image.suggestions : null;
-    if (!suggested) suggest(parts, image.id);
-  }
-  shown = image;
-  const change = (edit) => () => editAll([image], edit);
-  const facts = [
-    resolution(image),
-    fileType(image),
-    bytes(image.size),
-    `added ${date(image.added)}`,
-  ];
-  parts.name.textContent = baseName(image.name);
-  parts.facts.textContent = facts.join(" · ");
-  say(parts.match, image.match && describeMatch(image.match).join(", "));
-  fill(
-    parts.names,
-    image.names.map((name) => h("li.name", {}, name)),
-  );
+/** A handler that edits one image.
+ * @param {Image} image @param {Partial<Api["Edit"]>} change @param {string} what @param {string} [done] */
+const editing = (image, change, what, done) => () =>
+  edit([image], change, { what: `${what} ${nameOf([image])}`, done: () => done ?? "" });
 
-  const tagChip = (tag) => {
-    const link = h("a.clip", { href: href("/", { tag }) }, tag);
+/** @param {Parts} parts @param {Image} image */
+function showTags(parts, image) {
+  onSubmit(addTag, ({ tag }) => {
+    const typed = tag.value.trim();
+    tag.value = ""; // at once, for whoever types on
+    act({
+      what: `add “${typed}” to ${nameOf([image])}`,
+      busy: [image.id],
+      run: async () => sendEdit([image.id], { add_tags: await typedTags(typed) }),
+    });
+  });
+
+  /** @param {string} tag */
+  function tagChip(tag) {
     const inBulk = image.bulk_tags.includes(tag);
-    const confirm =
-      inBulk && iconButton("check", `Confirm ${tag}`, change({ add_tags: [tag] }), ".write");
+    const confirm = editing(image, { add_tags: [tag] }, `confirm “${tag}” for`);
     const element = chip(
-      [link, confirm],
+      [
+        h("a.clip", { href: href("/", { tag }), title: tag }, tag),
+        inBulk && iconButton("check", `Confirm ${tag}`, confirm, ".write"),
+      ],
       `Remove ${tag}`,
-      change({ remove_tags: [tag] }),
+      editing(image, { remove_tags: [tag] }, `remove “${tag}” from`, `Removed “${tag}”`),
       ".write",
     );
     element.classList.add(inBulk ? "tentative" : "own");
     if (inBulk) element.title = "Accepted by confidence. It teaches once you confirm it.";
     return element;
-  };
-  keepingFocus(
-    parts.tags,
-    image.tags.length ? image.tags.map(tagChip) : h("li.muted", {}, "None yet"),
-  );
+  }
+  patch(parts.tags, image.tags.length ? image.tags.map(tagChip) : h("li.muted", {}, "None yet"));
 
+  /** @param {string} tag */
   const rejectedChip = (tag) =>
-    chip(h("s.clip", {}, tag), `Allow ${tag} again`, change({ unreject_tags: [tag] }), ".write");
-  keepingFocus(parts.rejected, image.rejected_tags.map(rejectedChip));
-  parts.rejectedSection.hidden = !image.rejected_tags.length;
-
-  const pair = ([name, value]) => {
-    const remove = iconButton(
-      "close",
-      `Remove the attribute ${name}`,
-      change({ remove_attributes: [name] }),
+    chip(
+      h("s.clip", {}, tag),
+      `Allow ${tag} again`,
+      editing(image, { unreject_tags: [tag] }, `allow “${tag}” for`),
       ".write",
     );
-    return h(
-      "div",
-      {},
-      h("dt.name", {}, name),
-      h("dd", {}, h("span.name", {}, String(value)), remove),
-    );
-  };
-  keepingFocus(parts.attributes, Object.entries(image.attributes).map(pair));
-  showSuggestions(parts);
+  patch(parts.rejected, image.rejected_tags.map(rejectedChip));
+  parts.rejectedSection.hidden = !image.rejected_tags.length;
 }
 
-/** An image with no stored suggestions gets fresh ones. */
-async function suggest(parts, id) {
-  await sleep(120);
-  if (shown.id !== id) return;
-  try {
-    const { annotations } = await api.read("/search", { like: [id], k: 1 });
-    if (shown.id !== id) return;
-    suggested = annotations;
-    showSuggestions(parts);
-  } catch (error) {
-    if (shown.id === id) fill(parts.suggestions, h("li.muted", {}, error.message));
-  }
-}
-
-function showSuggestions(parts) {
-  const image = shown;
-  const open = suggested?.filter(
+/** @param {Parts} parts @param {Image} image @param {Live<Api["Annotation"][]>} [fresh] */
+function showSuggestions(parts, image, fresh) {
+  const open = (image.suggestions.length ? image.suggestions : fresh?.value)?.filter(
     ({ tag }) => !hasTag([...image.tags, ...image.rejected_tags], tag),
   );
+  /** @param {Api["Annotation"]} suggestion */
   const row = ({ tag, confidence }) =>
     h(
       "li",
-      {},
-      h("span.clip", {}, tag),
+      { key: tag },
+      h("span.clip", { title: tag }, tag),
       h("progress", { value: confidence, "aria-hidden": "true" }),
       h("span.muted.number", {}, percent(confidence)),
-      iconButton("check", `Accept ${tag}`, () => editAll([image], { add_tags: [tag] }), ".write"),
+      iconButton(
+        "check",
+        `Accept ${tag}`,
+        editing(image, { add_tags: [tag] }, `add “${tag}” to`),
+        ".write",
+      ),
       iconButton(
         "close",
         `Reject ${tag}`,
-        () => editAll([image], { reject_tags: [tag] }),
+        editing(image, { reject_tags: [tag] }, `reject “${tag}” for`),
         ".write",
       ),
     );
-  keepingFocus(
-    parts.suggestions,
-    open?.length ? open.map(row) : h("li.muted", {}, open ? "None" : "Looking…"),
-  );
+  const waiting = image.ready ? "Looking…" : "They follow once the image has been described.";
+  const none = open ? "None" : (fresh?.error?.message ?? waiting);
+  patch(parts.suggestions, open?.length ? open.map(row) : h("li.muted", {}, none));
 }
 
-/** A button that has done its work is gone, so the focus passes to the one in its place. */
-function keepingFocus(list, children) {
-  const buttons = () => [...list.querySelectorAll("button")];
-  const at = buttons().indexOf(document.activeElement);
-  fill(list, children);
-  if (at >= 0) (buttons()[at] ?? list.closest("dialog")).focus();
+/** @param {Parts} parts @param {Image} image */
+function showAttributes(parts, image) {
+  onSubmit(addAttribute, ({ key, value }) => {
+    const what = `set “${key.value}” to “${value.value}” for`;
+    editing(image, { set_attributes: { [key.value]: value.value } }, what)();
+    addAttribute.reset();
+  });
+  /** @param {[string, unknown]} attribute */
+  function pair([name, value]) {
+    const remove = editing(
+      image,
+      { remove_attributes: [name] },
+      `remove “${name}” from`,
+      `Removed “${name}”`,
+    );
+    return h(
+      "div",
+      { key: name },
+      h("dt.name", {}, name),
+      h(
+        "dd",
+        {},
+        h("span.name", {}, String(value)),
+        iconButton("close", `Remove the attribute ${name}`, remove, ".write"),
+      ),
+    );
+  }
+  patch(parts.attributes, Object.entries(image.attributes).map(pair));
+}
+
+/** @param {Api["File"]} file @param {Image} image */
+function fileRow({ name, key, size, folder, attributes }, image) {
+  const own = Object.entries(image.files.length > 1 ? attributes : {});
+  return row(`${folder} ${key} ${name}`, name, [
+    folder ? "In a watched folder" : "Uploaded",
+    bytes(size),
+    key && `key ${key}`,
+    ...own.map(([attribute, value]) => `${attribute}: ${value}`),
+  ]);
 }

@@ -1,105 +1,125 @@
 // One image, large, over whatever page is open. The address names it in `image`.
 
 import { api, imageUrl } from "../api.js";
-import { isTyping, partsOf } from "../dom.js";
-import { askToDelete, changes } from "../edits.js";
+import { byId, isTyping, partsOf, say } from "../dom.js";
+import { askToDelete } from "../edits.js";
 import { toast } from "../notices.js";
-import { closeImage, href, openImage, router } from "../router.js";
-import { connectDetails, showDetails } from "./details.js";
-import { connectStage, showPicture } from "./stage.js";
+import { closeImage, href, openId, openImage, router } from "../router.js";
+import { app, draw } from "../store/drawing.js";
+import { current } from "../store/images.js";
+import { Live } from "../store/live.js";
+import { showDetails } from "./details.js";
+import { showPicture } from "./stage.js";
+import { connectZoom } from "./zoom.js";
 
-const dialog = document.getElementById("viewer");
+const dialog = /** @type {HTMLDialogElement} */ (document.getElementById("viewer"));
 const parts = partsOf(dialog);
-let image = null;
-let place = -1; // in the page's feed; it outlasts the image's leaving the feed
+/** @type {string | null} */
+let shownId = null;
+let leave = new AbortController();
+/** The page's list when it last held the image, which may have left it since. @type {Image[]} */
+let order = [];
 
-const wantedId = () => new URLSearchParams(location.search).get("image");
-const listed = () => router.page.feed?.images ?? [];
+const listed = () => router.page?.gallery?.list.items ?? [];
 
 export function connectViewer() {
-  router.addEventListener("navigated", follow);
-  changes.addEventListener("edited", ({ detail }) => {
-    const record = image && detail.find(({ id }) => id === image.id);
-    if (record) showDetails(parts, (image = { ...image, ...record }));
+  const zoom = connectZoom(parts, step);
+  draw(app, () => {
+    const [id, last] = [openId(), shownId];
+    if (id === last) return;
+    leave.abort();
+    [shownId, leave, order] = [id, new AbortController(), []];
+    zoom.reset();
+    if (id) show(id, leave);
+    else hide(last ?? undefined);
   });
-  connectDetails(parts, () => image);
-  connectStage(parts, step);
   parts.close.onclick = closeImage;
   parts.previous.onclick = () => step(-1);
   parts.next.onclick = () => step(1);
-  parts.remove.onclick = remove;
   dialog.oncancel = (event) => event.preventDefault();
-  dialog.onclose = () => image && !dialog.open && closeImage(); // a browser may close it regardless
+  dialog.onclose = () => shownId && !dialog.open && closeImage(); // a browser may close it regardless
+  /** @type {Record<string, () => unknown>} */
+  const keys = { ArrowLeft: () => step(-1), ArrowRight: () => step(1), ...zoom.keys };
   addEventListener("keydown", (event) => {
-    if (!image || event.defaultPrevented || document.querySelector("dialog.question")) return;
+    if (!dialog.open || event.defaultPrevented || document.querySelector("dialog.question")) return;
+    const isPlain = !(isTyping(event) || event.altKey || event.metaKey || event.ctrlKey);
     if (event.key === "Escape") closeImage();
-    else if (isTyping(event) || event.altKey || event.metaKey) return;
-    else if (event.key === "ArrowLeft") step(-1);
-    else if (event.key === "ArrowRight") step(1);
+    else if (isPlain && event.key in keys) keys[event.key]();
     else return;
     event.preventDefault();
   });
 }
 
-async function follow() {
-  const id = wantedId();
-  if (!id) return hide();
-  if (id === image?.id) return;
-  try {
-    const found =
-      listed().find((it) => it.id === id) ?? (await api.get(`/images/${encodeURIComponent(id)}`));
-    if (id === wantedId()) show(found);
-  } catch (error) {
-    hide();
-    closeImage();
-    toast(error.message, { bad: true });
-  }
-}
+/** @param {string} id @param {Scope} scope */
+function show(id, scope) {
+  const stored = new Live(scope, () => api.get(`/images/${encodeURIComponent(id)}`));
+  /** As it was last known. @type {Image | undefined} */
+  let image;
+  /** @type {((image: Image) => void) | undefined} */
+  let showRecord;
 
-function show(found) {
-  image = found;
-  place = listed().findIndex(({ id }) => id === image.id);
-  showPicture(parts, image);
-  showDetails(parts, image);
-  parts.similar.href = href("/", { like: image.id });
-  parts.copies.href = href("/", { like: image.id, copies: true });
-  parts.download.href = imageUrl(image, "original");
-  const showSteps = () => {
-    parts.previous.hidden = !beside(-1);
-    parts.next.hidden = !beside(1);
+  draw(scope, () => {
+    const inList = listed().find((it) => it.id === id);
+    if (inList) order = listed();
+    const known =
+      inList || stored.value ? /** @type {Image} */ ({ ...inList, ...stored.value }) : image;
+    if (!known) return stored.error && (toast(stored.error.message, { bad: true }), closeImage());
+    const now = current(known);
+    if (image?.version !== (now ?? known).version) showPicture(scope, parts, now ?? known);
+    image = now ?? known;
+    if (!showRecord) {
+      showRecord = showDetails(scope, parts, id);
+      open();
+    }
+    // One that was deleted elsewhere stays, or what is being typed would go to the next.
+    const isGone = !now || stored.error?.status === 404;
+    dialog.classList.toggle("read-only", isGone);
+    say(parts.gone, isGone && "This image has been deleted, or its file is missing.");
+    showRecord(image);
+    showSteps();
+  });
+  parts.similar.href = href("/", { like: id });
+  parts.copies.href = href("/", { like: id, copies: true });
+  parts.download.href = imageUrl({ id }, "original");
+  parts.remove.onclick = async () => {
+    if (!image || !(await askToDelete([image])) || scope.signal.aborted) return;
+    if (!step(1) && !step(-1)) closeImage();
   };
-  showSteps();
-  if (!dialog.open) {
-    dialog.showModal();
-    dialog.focus();
-  }
-  const { feed } = router.page;
-  if (place >= 0 && place > listed().length - 5 && !feed.done)
-    feed.more().then(() => image && showSteps());
 }
 
-function hide() {
-  if (!image) return;
-  const index = listed().findIndex(({ id }) => id === image.id);
-  image = null;
+function showSteps() {
+  parts.previous.hidden = !beside(-1);
+  parts.next.hidden = !beside(1);
+  const list = router.page?.gallery?.list;
+  const isNearEnd = list?.items.slice(-5).some(({ id }) => id === shownId);
+  if (list && isNearEnd && !list.done && !list.error) list.more();
+}
+
+function open() {
+  if (dialog.open) return;
+  dialog.append(byId("toasts")); // all that is outside a modal dialog is out of reach
+  dialog.showModal();
+  dialog.focus();
+}
+
+/** @param {string} [lastId] */
+function hide(lastId) {
+  if (!dialog.open) return;
+  document.body.append(byId("toasts"));
   dialog.close();
-  if (index >= 0) router.page.gallery?.focus(index);
+  router.page?.gallery?.focus(lastId);
 }
 
+/** @param {number} direction */
 function beside(direction) {
-  if (place < 0) return undefined;
-  const hasLeft = listed()[place]?.id !== image.id;
-  return listed()[place + (hasLeft && direction > 0 ? 0 : direction)];
+  const at = order.findIndex(({ id }) => id === shownId);
+  const onward = direction > 0 ? order.slice(at + 1) : order.slice(0, Math.max(at, 0)).reverse();
+  return onward.find(({ id }) => listed().some((it) => it.id === id));
 }
 
+/** Gives whether there was an image to step to. @param {number} direction */
 function step(direction) {
   const next = beside(direction);
   if (next) openImage(next.id);
-}
-
-async function remove() {
-  if (!(await askToDelete([image]))) return;
-  const next = beside(1) ?? beside(-1);
-  if (next) openImage(next.id);
-  else closeImage();
+  return Boolean(next);
 }

@@ -1,0 +1,163 @@
+// Long lists. They load a page at a time, and all that is loaded is read again after a change.
+
+import { asProblem } from "../api.js";
+import { limits } from "../context.js";
+import { redraw } from "./drawing.js";
+import { current, isLeaving, store } from "./images.js";
+import { Live } from "./live.js";
+
+/**
+ * What `load(offset, k)` gives. `last` ends a list that has more than can be asked for.
+ * @template T @typedef {{ items: T[], total?: number, last?: boolean, [more: string]: any }} Slice
+ */
+/**
+ * `now` gives an item as it is now, or nothing if it is gone. `newestFirst` holds back what arrives
+ * at the top of a long list, which would push it down under the reader's pointer.
+ * @template T
+ * @typedef {{ size?: number, every?: number, newestFirst?: boolean, keyOf(item: T): string,
+ *   now?(item: T): T | undefined }} ListOptions
+ */
+
+/** @template T */
+export class List {
+  /** How many new items are held back. */
+  newer = 0;
+  #span;
+  #live;
+  /** @type {Set<string>} */
+  #seen = new Set();
+  /** @type {Promise<void> | null} */
+  #growing = null;
+  /** @type {{ from?: object, version?: number, items: T[] }} */
+  #shown = { items: [] };
+
+  /** @param {Page} page @param {(offset: number, k: number) => Promise<Slice<T>>} load
+   * @param {ListOptions<T>} options */
+  constructor(page, load, options) {
+    this.load = load;
+    this.options = { size: 100, now: (/** @type {T} */ item) => item, ...options };
+    this.memory = page.memory;
+    this.#span = page.memory.span ?? this.options.size;
+    this.#live = new Live(page, () => this.#readAll(), options);
+    /** Settles once the first items are there, or have failed. */
+    this.ready = this.#live.ready;
+  }
+
+  /** The same array for as long as nothing has changed. */
+  get items() {
+    const [from, { version }] = [this.#live.value, store];
+    if (from !== this.#shown.from || version !== this.#shown.version) {
+      const { keyOf, now } = this.options;
+      const staying = (from?.items ?? []).filter((item) => !isLeaving(keyOf(item)));
+      this.#shown = { from, version, items: staying.flatMap((item) => now(item) ?? []) };
+    }
+    return this.#shown.items;
+  }
+
+  /** The first page's answer. Undefined until it is there. */
+  get answer() {
+    return this.#live.value?.answer;
+  }
+
+  /** Undefined for a search, which has no end that is worth counting. */
+  get total() {
+    const { value } = this.#live;
+    if (value?.answer.total === undefined) return undefined;
+    return value.done
+      ? this.items.length + this.newer
+      : value.answer.total - value.items.length + this.items.length;
+  }
+
+  get done() {
+    return this.#live.value?.done ?? false;
+  }
+
+  get error() {
+    return this.#live.error;
+  }
+
+  reload() {
+    return this.#live.reload();
+  }
+
+  showNewer() {
+    this.newer = 0;
+    this.#seen.clear();
+    return this.reload();
+  }
+
+  /** A change may have shifted the offsets meanwhile. The reading that follows it mends that. */
+  more(k = this.options.size) {
+    const grow = async () => {
+      const before = this.#live.value;
+      if (!before || before.done) return;
+      this.memory.span = this.#span = before.items.length + k;
+      try {
+        const grown = await this.#extend(before, k);
+        if (this.#live.value === before) this.#live.value = this.#noted(grown);
+      } catch (error) {
+        this.#live.error = asProblem(error);
+      }
+    };
+    return (this.#growing ??= grow().finally(() => ((this.#growing = null), redraw())));
+  }
+
+  /** @typedef {{ items: T[], next: number, done: boolean, answer: Slice<T> }} Loaded */
+
+  /** @param {Omit<Loaded, "answer" | "done"> & Partial<Loaded>} loaded @param {number} k
+   * @returns {Promise<Loaded>} */
+  async #extend({ items, next, answer }, k) {
+    const { keyOf } = this.options;
+    const slice = await this.load(next, k);
+    const known = new Set(items.map(keyOf));
+    return {
+      items: [...items, ...slice.items.filter((item) => !known.has(keyOf(item)))],
+      next: next + slice.items.length,
+      done: Boolean(slice.last) || slice.items.length < k,
+      answer: answer ?? slice,
+    };
+  }
+
+  /** @returns {Promise<Loaded>} */
+  async #readAll() {
+    const { keyOf, newestFirst, size } = this.options;
+    const holding = newestFirst && this.#seen.size >= size;
+    const isSeen = (/** @type {T} */ item) => this.#seen.has(keyOf(item));
+    const wanted = (/** @type {T[]} */ items) =>
+      Math.min(Math.max(this.#span - items.length, size), limits.pageSize);
+
+    let start = Math.max(this.newer - size / 2, 0) | 0;
+    let loaded = await this.#extend({ items: [], next: start }, wanted([]));
+    if (start && (!loaded.items.length || isSeen(loaded.items[0]))) {
+      this.newer = 0; // many of those held back have gone again
+      return this.#readAll();
+    }
+    for (;;) {
+      const first = holding ? loaded.items.findIndex(isSeen) : 0;
+      const isNew = first < 0 && loaded.next < (loaded.answer.total ?? 0) - this.#lastTotal + size;
+      start += loaded.items.splice(0, isNew ? Infinity : first).length;
+      if (loaded.done || loaded.items.length >= this.#span) break;
+      loaded = await this.#extend(loaded, wanted(loaded.items));
+    }
+    this.newer = start;
+    return this.#noted(loaded);
+  }
+
+  /** The length of the list when last read, less what is held back. */
+  get #lastTotal() {
+    return (this.answer?.total ?? 0) - this.newer;
+  }
+
+  /** @param {Loaded} loaded */
+  #noted(loaded) {
+    if (this.options.newestFirst)
+      for (const item of loaded.items) this.#seen.add(this.options.keyOf(item));
+    return loaded;
+  }
+}
+
+/** A list of images, each as the store has it.
+ * @param {Page} page @param {(offset: number, k: number) => Promise<Slice<Image>>} load
+ * @param {Partial<ListOptions<Image>>} [options] @returns {List<Image>} */
+export const imageList = (page, load, options) =>
+  new List(page, load, { keyOf: ({ id }) => id, now: current, ...options });
