@@ -62,4 +62,5 @@ class NoRoom(Unavailable):
 def error_for(status: int, message: str) -> LookalikeError:
     """Rebuild a failure that crossed a process boundary as a status and a message."""
     kinds = {kind.status: kind for kind in LookalikeError.__subclasses__()}
+    kinds[NoRoom.status] = NoRoom
     return kinds.get(status, LookalikeError)(message)

@@ -31,7 +31,7 @@ class Settings(BaseSettings):
     s3_access_key: SecretStr | None = None
     s3_secret_key: SecretStr | None = None
     s3_bucket: str = "lookalike"
-    s3_region: str = "us-east-1"
+    s3_region: str | None = None
     stores_folder: Path | None = None
 
     threads: int | None = Field(None, ge=1)

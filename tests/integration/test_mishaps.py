@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from lookalike.errors import LookalikeError
+from lookalike.errors import NoRoom
 from lookalike.programs import install
 from lookalike.settings import Settings
 from lookalike_cli.stack.redis_log import find_damage
@@ -92,7 +92,7 @@ def test_a_full_disk_stops_uploads_and_neither_searches_nor_deletions_nor_a_star
 
     def serves(item):
         assert str(stack.data) in stack.client.status().problems[0]
-        with pytest.raises(LookalikeError, match=f"nearly full: {stack.data} has"):
+        with pytest.raises(NoRoom, match=f"nearly full: {stack.data} has"):
             stack.client.collection().upload([jpeg(9)])
         assert stack.client.collection().search(jpeg(0)).results[0].id == kept.id
         assert stack.client.collection().delete(item.id) == 1

@@ -1,18 +1,25 @@
 """Stores that others have set up: their certificates, versions and settings."""
 
 import json
+import ssl
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import kombu.pools
 import pytest
+import urllib3
 
 from lookalike.errors import Conflict, Unavailable
 from lookalike.programs import install
 from lookalike.settings import Settings
 from lookalike.storage import Store
 from lookalike.storage.broker import Broker
+from lookalike.storage.objects import Objects
 from lookalike.storage.requirements import check_durable, check_servers
 from lookalike_cli.stack.servers import free_ports, listens
 from tests.support.stack import environment_for, eventually
@@ -105,3 +112,61 @@ def test_no_service_starts_without_a_broker_of_its_own(stack, tmp_path, service)
         timeout=120,
     )
     assert (done.returncode, done.stderr[:31]) == (1, "LOOKALIKE_BROKER_URL is not set")
+
+
+def objects_at(url, **settings):
+    return Objects(Settings(s3_url=url, s3_access_key="a", s3_secret_key="b", **settings))
+
+
+@pytest.mark.parametrize(
+    ("host", "settings", "region"),
+    [
+        ("s3.eu-central-1.amazonaws.com", {}, "eu-central-1"),
+        ("s3.amazonaws.com", {"s3_region": "eu-west-3"}, "eu-west-3"),
+        ("store.example", {}, "us-east-1"),
+    ],
+)
+def test_pictures_go_to_the_region_that_was_named(monkeypatch, host, settings, region):
+    sent = []
+
+    def answer_without_connecting(pool, method, url, headers, **options):
+        sent.append((urlsplit(url).hostname, headers["Authorization"].split("/")[2]))
+        return urllib3.HTTPResponse(b"", status=200)
+
+    monkeypatch.setattr(urllib3.PoolManager, "urlopen", answer_without_connecting)
+    objects_at(f"https://{host}", **settings).put_bytes("a", b"a")
+    wanted = f"lookalike.s3.{region}.amazonaws.com" if "amazonaws" in host else host
+    assert sent == [(wanted, region)]
+
+
+def test_an_address_and_a_region_that_disagree_are_refused():
+    with pytest.raises(SystemExit, match="is in eu-central-1, but"):
+        objects_at("https://s3.eu-central-1.amazonaws.com", s3_region="us-east-1")
+
+
+def test_a_busy_object_store_is_asked_again_later_and_its_certificate_is_verified(
+    certificate, monkeypatch
+):
+    statuses, pauses = [200, 502, 503, 503], []
+
+    class Busy(BaseHTTPRequestHandler):
+        def do_PUT(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(statuses.pop())
+            self.end_headers()
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=pauses.append))
+    with HTTPServer(("127.0.0.1", 0), Busy) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"https://localhost:{server.server_port}"
+        with pytest.raises(Unavailable, match="certificate verify failed"):
+            objects_at(url).put_bytes("a", b"a")
+        monkeypatch.setattr("certifi.where", lambda: str(certificate))
+        objects_at(url).put_bytes("a", b"a")
+        server.shutdown()
+    assert statuses == []
+    assert 0 < pauses[0] < pauses[1]

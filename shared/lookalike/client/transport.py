@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 
 import httpx2
 
-from lookalike.errors import BadInput, LookalikeError, Unauthorized, Unavailable, error_for
+from lookalike.errors import BadInput, LookalikeError, NoRoom, Unauthorized, Unavailable, error_for
 from lookalike.local_stack import running_settings
 from lookalike.schemas.base import Answer, Body, Problem
 from lookalike.schemas.tasks import Task
@@ -92,6 +92,8 @@ class Transport:
             try:
                 with self.stream(method, path, **parts) as response:
                     return response.read()
+            except NoRoom:
+                raise
             except Unavailable as error:
                 unsent = isinstance(error.__cause__, httpx2.ConnectError)
                 if not (repeatable or unsent) or time.monotonic() + 1 > deadline:

@@ -6,6 +6,7 @@ from typing import Any
 
 from lookalike.storage.connection import Argument, Command, Connection
 from lookalike.storage.keys import stack_key
+from lookalike.storage.room import Room
 
 ORIGIN = stack_key("origin")
 
@@ -47,7 +48,7 @@ class Transaction:
 
     expectations: list[Command] = field(default_factory=list)  # each a read, then its reply
     commands: list[Command] = field(default_factory=list)
-    frees_memory: bool = False  # such as a deletion, which must work when Redis is full
+    frees_memory: bool = False  # such as a deletion, which must work when memory or disk is full
 
     def expect_field(self, key: str, name: Argument, value: Argument | None) -> None:
         self.expectations.append(("HGET", key, name, "" if value is None else value))
@@ -60,12 +61,15 @@ class Transaction:
 
 
 class Database(Connection):
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, room: Room) -> None:
         super().__init__(url, "Redis")
+        self._room = room
 
     def commit(self, transaction: Transaction) -> bool:
         if not transaction.commands:
             return True
+        if not transaction.frees_memory:
+            self._room.require_for_records()
         script = _COMMIT_WHEN_FULL if transaction.frees_memory else _COMMIT
         commands = [*transaction.expectations, *transaction.commands]
         count = len(transaction.expectations)
@@ -80,12 +84,15 @@ class Database(Connection):
         self.call("EVAL", _COMMIT, 1, ORIGIN, 0)
 
     def keys(self, pattern: str, kind: str | None = None) -> list[str]:
-        found, cursor, of_kind = set(), None, ("TYPE", kind) if kind else ()
-        while cursor != b"0":
-            cursor, some = self.call(
-                "SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1_000, *of_kind
-            )
-            found.update(some)
+        found, options = (
+            set(),
+            ("MATCH", pattern, "COUNT", 1_000, *(("TYPE", kind) if kind else ())),
+        )
+        for server in self.masters():
+            cursor = None
+            while cursor != b"0":
+                cursor, some = server.call("SCAN", cursor or 0, *options)
+                found.update(some)
         return sorted(key.decode() for key in found)
 
     def origin(self) -> str:
@@ -93,6 +100,10 @@ class Database(Connection):
         while (found := self.call("GET", ORIGIN)) is None:
             self.call("SET", ORIGIN, secrets.token_hex(8), "NX")
         return str(found.decode())
+
+    def forget_origin(self) -> None:
+        """For a copy of another stack's data, whose backups are not its own."""
+        self.call("DEL", ORIGIN)
 
 
 def _flat(commands: list[Command]) -> list[Argument]:

@@ -1,6 +1,7 @@
 """Originals and thumbnails, in any store that speaks plain S3."""
 
 import io
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -8,13 +9,16 @@ from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, Literal, cast
 from urllib.parse import urlsplit
 
+import certifi
 import urllib3
 from minio import Minio
 from minio.deleteobjects import DeleteObject
 from minio.error import MinioException, S3Error
+from minio.helpers import BaseURL
 
 from lookalike.errors import NotFound, Unavailable
 from lookalike.settings import Settings
+from lookalike.storage.room import Room
 
 Kind = Literal["originals", "thumbnails"]
 
@@ -42,28 +46,48 @@ def _outages() -> Iterator[None]:
             raise NotFound("The file is missing from the object store.") from error
         raise Unavailable(f"The object store refuses: {error.code}: {error.message}") from error
     except (MinioException, urllib3.exceptions.HTTPError) as error:
-        raise Unavailable(
-            f"The object store cannot be reached ({type(error).__name__})."
-        ) from error
+        cause = getattr(error, "reason", None) or error
+        raise Unavailable(f"The object store cannot be reached: {cause}") from error
+
+
+def _client(settings: Settings) -> Minio:
+    address, region = urlsplit(settings.required("s3_url")), settings.s3_region
+    if address.scheme not in ("http", "https"):
+        raise SystemExit("LOOKALIKE_S3_URL must begin with http:// or https://.")
+    # Given a region, minio sends Amazon's requests there, whatever the address says.
+    if ".amazonaws.com" not in address.netloc:
+        region = region or "us-east-1"
+    elif region and (named := BaseURL(address.geturl(), None).region) and named != region:
+        raise SystemExit(f"LOOKALIKE_S3_URL is in {named}, but LOOKALIKE_S3_REGION is {region}.")
+    return Minio(
+        address.netloc,
+        access_key=settings.required("s3_access_key"),
+        secret_key=settings.required("s3_secret_key"),
+        secure=address.scheme == "https",
+        region=region,
+        # As minio's own pool, but larger, and quick to give up on a store that is down.
+        http_client=urllib3.PoolManager(
+            maxsize=32,
+            timeout=urllib3.Timeout(connect=3, read=15),
+            ca_certs=os.environ.get("SSL_CERT_FILE") or certifi.where(),
+            retries=urllib3.Retry(
+                connect=1,
+                read=1,
+                other=0,
+                status=4,
+                backoff_factor=0.2,
+                status_forcelist=(500, 502, 503, 504),
+                raise_on_status=False,
+            ),
+        ),
+    )
 
 
 class Objects:
     def __init__(self, settings: Settings) -> None:
-        address = urlsplit(settings.required("s3_url"))
         self._bucket = settings.s3_bucket
-        self._client = Minio(
-            address.netloc,
-            access_key=settings.required("s3_access_key"),
-            secret_key=settings.required("s3_secret_key"),
-            secure=address.scheme == "https",
-            region=settings.s3_region,
-            http_client=urllib3.PoolManager(
-                maxsize=32,
-                timeout=urllib3.Timeout(connect=3, read=15),
-                # S3 asks its clients to send a request again after a 500 or a 503.
-                retries=urllib3.Retry(total=1, status_forcelist=(500, 503), raise_on_status=False),
-            ),
-        )
+        self._client = _client(settings)
+        self._room = Room(settings.stores_folder)
 
     def create_bucket(self) -> None:
         with _outages():
@@ -81,6 +105,7 @@ class Objects:
         self.remove(["probe"])
 
     def put(self, name: str, content: BinaryIO, size: int) -> None:
+        self._room.require_for_pictures(size)
         with _outages():
             self._client.put_object(self._bucket, name, content, size, num_parallel_uploads=1)
 
@@ -113,9 +138,13 @@ class Objects:
         return spooled(self.stream(name))
 
     def names(self, prefix: str = "") -> Iterator[str]:
+        return (name for name, _ in self.stamps(prefix))
+
+    def stamps(self, prefix: str = "") -> Iterator[tuple[str, str]]:
+        """Each name, with a text that changes whenever the object is written."""
         with _outages():
             for found in self._client.list_objects(self._bucket, prefix, recursive=True):
-                yield str(found.object_name)
+                yield str(found.object_name), f"{found.size} {found.etag} {found.last_modified}"
 
     def remove(self, names: Iterable[str]) -> None:
         with _outages():
