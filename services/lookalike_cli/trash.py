@@ -8,17 +8,27 @@ import click
 
 from lookalike_cli import common
 from lookalike_cli.common import client, collection_option, connect, json_option
+from lookalike_cli.filters import filter_options
 from lookalike_cli.output import say, show
 
 
 @click.command()
 @click.argument("typed", metavar="IMAGE...", nargs=-1)
 @click.option("--key", "keys", multiple=True, help="The file with this key.")
+@filter_options
 @collection_option
-def delete(typed: tuple[str, ...], keys: tuple[str, ...], collection: str) -> None:
-    """Put images in the trash. IMAGE is an id, or the path of one file, which stays on disk."""
-    if not (typed or keys):
-        raise click.UsageError("Name an id, a file or a --key.")
+def delete(
+    typed: tuple[str, ...], keys: tuple[str, ...], filters: dict[str, Any], collection: str
+) -> None:
+    """Put images in the trash. IMAGE is an id, or the path of one file, which stays on disk.
+
+    A filter puts all the files that pass it there. `search` with the same filter lists them.
+    """
+    if bool(typed or keys) == bool(filters):
+        raise click.UsageError("Name ids, files and --key, or else give a filter.")
+    if filters:
+        say(f"{connect(collection).delete_where(**filters)} deleted")
+        return
     images, ids = connect(collection), {it for it in typed if re.fullmatch("[0-9a-f]{64}", it)}
     deleted = images.delete(*ids)
     lacking = [] if deleted == len(ids) else ["some of the ids"]

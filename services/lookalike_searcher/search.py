@@ -1,62 +1,104 @@
 """One query, from its target to an annotated page of results."""
 
-from collections.abc import Iterator
-from functools import partial
 from itertools import islice
 from typing import BinaryIO
 
 import numpy as np
 
-from lookalike.arrays import Floats, Mask, Rows
+from lookalike.arrays import Floats, Rows
 from lookalike.descriptors import Spec
-from lookalike.library.presenting import image_fields
-from lookalike.mirror.catalog import Catalog, as_rows
+from lookalike.errors import BadInput
+from lookalike.finding.relevance import chance
+from lookalike.mirror import filtering
 from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.mirror.space import Space
 from lookalike.records import ImageRecord
-from lookalike.retrieval.paging import Grouping, Hit, page, ranking
+from lookalike.retrieval.paging import page
 from lookalike.schemas.images import Annotation
-from lookalike.schemas.search import Annotate, Copy, Query, Result, Results
+from lookalike.schemas.search import Annotate, Copy, Query, Results
 from lookalike.tagging import adaptive_threshold
 from lookalike.tags import tag_key
 from lookalike_searcher.copies import verify
+from lookalike_searcher.listing import listing
+from lookalike_searcher.ranking import Ranker, Ranking
+from lookalike_searcher.results import ResultMaker
 from lookalike_searcher.target import Target, resolve
 
 
-def search(mirror: Mirror, query: Query, upload: BinaryIO | None, prints: Fingerprints) -> Results:
+def search(
+    mirror: Mirror,
+    query: Query,
+    upload: BinaryIO | None,
+    prints: Fingerprints,
+    maker: ResultMaker | None = None,
+    found_already: tuple[Rows, Floats] | None = None,
+) -> Results:
+    """The queries of a batch share a `maker`, and may have had their nearest found together."""
+    maker = maker or ResultMaker(mirror)
+    if not (upload or query.ranks):
+        if query.unlike or query.crop or query.copies:
+            raise BadInput("A query needs an image, text, or the id of an image in `like`.")
+        return listing(mirror, query, maker)
     spec = mirror.descriptors.choose(mirror.collection, query.descriptor)
     target = resolve(mirror, spec, query, upload)
     for _ in range(3):  # a deletion during the search would leave the page short
-        space = mirror.space(spec, current=query.strategy == "nearest-cluster")
-        hits = _ranking(mirror.catalog, space, query, target)
-        copies: dict[int, Copy] = {}
+        ranking, space = _rank(mirror, spec, query, target, found_already)
+        hits, copies = ranking.hits, dict[int, Copy]()
         if query.copies and target.picture:
             itself = None if upload or query.crop else target.named_rows[0]
             verified, copies = verify(mirror.collection, target.picture, itself, hits, prints)
             hits = iter(verified)
         leading = list(islice(hits, query.offset + query.k))
-        distances = dict(page(iter(leading), query.offset, query.k))
-        records = mirror.collection.records(distances)
-        unindexed = len(mirror.catalog.ready) - len(space.index)
-        if len(records) == query.k or not _overtaken_by_deletion(mirror):
+        costs = dict(page(iter(leading), query.offset, query.k))
+        unindexed = len(mirror.catalog.browsable) - len(space.index)
+        if len(maker.records(costs)) == query.k or not _overtaken_by_deletion(mirror):
             break
-    first_page = records
-    if query.offset and query.annotate:  # annotations are the same on every page
-        first_page = mirror.collection.records(row for row, _ in page(iter(leading), 0, query.k))
+        maker, found_already = ResultMaker(mirror), None
+
+    def relevance(row: int, cost: float) -> float:
+        return 1.0 if row in copies else round(chance(ranking.log_odds(cost)), 4)
+
+    scored = {
+        row: {"score": round(ranking.score(cost), 6), "relevance": likely, "match": copies.get(row)}
+        for row, cost in costs.items()
+        if (likely := relevance(row, cost)) >= query.min_relevance
+    }
+    annotations = []
+    if query.annotate:  # from the first page, so that they are the same on every page
+        first_page = page(iter(leading), 0, query.k)
+        best = maker.records(
+            it for it, cost in first_page if relevance(it, cost) >= query.min_relevance
+        )
+        annotations = _annotations(mirror, spec, query, target, [it for it in best if it.ready])
     return Results(
         descriptor=spec.name,
-        results=[
-            Result(
-                **image_fields(record),
-                score=_score(distances[row], spec, query),
-                match=copies.get(row),
-            )
-            for row, record in records.items()
-        ],
-        annotations=_annotations(mirror, spec, query, target, list(first_page.values())),
+        results=maker.results(query, scored),
+        annotations=annotations,
         unindexed=unindexed,
+        **vars(filtering.unknown_names(mirror.catalog, [*query.where, query.group_by])),
     )
+
+
+def _rank(
+    mirror: Mirror,
+    spec: Spec,
+    query: Query,
+    target: Target,
+    found_already: tuple[Rows, Floats] | None,
+) -> tuple[Ranking, Space]:
+    bearings = mirror.descriptors.bearings(spec)
+    space = mirror.space(spec, current=query.strategy == "nearest-cluster")
+    catalog, allowed, groups = mirror.catalog, None, None
+    if query.group_by or not query.lets_all_pass:
+        selection = filtering.select(catalog, query)
+        allowed = selection.rows
+        groups = filtering.groups(catalog, query.group_by, selection) if query.group_by else None
+    background = mirror.background(space, bearings)
+    ranker = Ranker(
+        catalog, space, bearings, background, query, target, allowed, groups, found_already
+    )
+    return ranker.rank(), space
 
 
 def _overtaken_by_deletion(mirror: Mirror) -> bool:
@@ -65,52 +107,10 @@ def _overtaken_by_deletion(mirror: Mirror) -> bool:
     return not before <= mirror.catalog.ready
 
 
-def _ranking(catalog: Catalog, space: Space, query: Query, target: Target) -> Iterator[Hit]:
-    def nearest(depth: int, allowed: Mask | None) -> tuple[Rows, Floats]:
-        return space.index.search(
-            target.vector, depth, metric=query.metric, strategy=query.strategy, allowed=allowed
-        )
-
-    return ranking(nearest, _allowed(catalog, query), target.named_rows, _grouping(catalog, query))
-
-
-def _allowed(catalog: Catalog, query: Query) -> Mask | None:
-    if not (query.tags or query.without_tags or query.where or query.group_by):
-        return None
-    rows = catalog.ready
-    for tag in query.tags:
-        rows = rows & catalog.with_tag(tag)
-    for name, wanted in query.where.items():
-        rows = rows & catalog.with_value(name, wanted if isinstance(wanted, list) else [wanted])
-    for tag in query.without_tags:
-        rows = rows - catalog.with_tag(tag)
-    return catalog.mask(rows)
-
-
-def _grouping(catalog: Catalog, query: Query) -> Grouping | None:
-    if query.group_by is None:
-        return None
-    group_of = partial(catalog.attribute_of, name=query.group_by)
-
-    def mates_of(row: int) -> Rows:
-        return as_rows(group.rows) if (group := group_of(row)) else np.array([row])
-
-    # Leaving groups out could empty the nearest cluster, and so let the search into the next.
-    return Grouping(group_of, None if query.strategy == "nearest-cluster" else mates_of)
-
-
-def _score(distance: float, spec: Spec, query: Query) -> float:
-    if spec.reads_text and query.metric == "euclidean":
-        return round(1 - distance**2 / 2, 6)  # the cosine, for unit vectors
-    return round(1 / (1 + distance), 6)
-
-
 def _annotations(
     mirror: Mirror, spec: Spec, query: Query, target: Target, results: list[ImageRecord]
 ) -> list[Annotation]:
-    if query.annotate is False:
-        return []
-    wanted = Annotate() if query.annotate is True else query.annotate
+    wanted = query.annotate if isinstance(query.annotate, Annotate) else Annotate()
     skip = frozenset(map(tag_key, target.subject.rejected if target.subject else ()))
     if wanted.method == "adaptive-threshold":
         retrieved = [[tag_key(tag) for tag in record.taught] for record in results]

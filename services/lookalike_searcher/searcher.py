@@ -15,20 +15,23 @@ from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.mirror.snapshots import Snapshots
 from lookalike.schemas.collections import ClusterPage
+from lookalike.schemas.filters import FacetQuery, Filter
 from lookalike.schemas.images import Browse
 from lookalike.schemas.questions import Nothing, Question, Step
-from lookalike.schemas.search import Query
+from lookalike.schemas.search import Batch, Query
 from lookalike.schemas.tagging import BulkAccept, ReviewSize, SuggestionPage, TagList
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.workers.descriptors import Descriptors
 from lookalike.workers.watchdog import Watchdog
-from lookalike_searcher import browsing, suggestions
+from lookalike_searcher import batch, browsing, listing, suggestions
 from lookalike_searcher.search import search
 
 log = logging.getLogger(__name__)
 
 _ANSWERS: dict[Question, tuple[type[BaseModel], Callable[[Mirror, Any], BaseModel]]] = {
+    "facets": (FacetQuery, listing.facets),
+    "rows-passing": (Filter, listing.rows_passing),
     "browse": (Browse, browsing.images),
     "clusters": (ClusterPage, browsing.clusters),
     "tags": (Nothing, browsing.tags),
@@ -131,6 +134,8 @@ class Searcher:
                 query = Query.model_validate_json(body)
                 with self._watchdog.watching():
                     return search(mirror, query, upload, self._fingerprints)
+            if question == "search-batch":
+                return batch.search_all(mirror, Batch.model_validate_json(body), self._fingerprints)
             schema, answer = _ANSWERS[question]
             return answer(mirror, schema.model_validate_json(body))
 

@@ -20,6 +20,7 @@ from lookalike.schemas.search import Query
 from lookalike.storage.originals import open_picture
 from lookalike.storage.vectors import Vectors
 from lookalike.turns import aside
+from lookalike_searcher.wording import Wording, interpret
 
 _SIDE = 224
 _COPY_SIDE = 384
@@ -29,6 +30,7 @@ _LARGEST_SIDE = 4_096
 @dataclass(frozen=True)
 class Target:
     vector: Floats
+    wording: Wording | None  # if it is only words
     appearance: Floats | None  # of its pictures alone; None if it is only words
     picture: Image | None
     named_rows: list[int]  # like and unlike
@@ -36,32 +38,53 @@ class Target:
 
 
 def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -> Target:
-    if not (upload or query.like or query.text):
-        raise BadInput("A query needs an image, text, or the id of an image in `like`.")
-    words = mirror.descriptors.describe_query(spec, query.text) if query.text else None
-    named = mirror.collection.require([*query.like, *query.unlike])
+    descriptors = mirror.descriptors
+    words = descriptors.describe_query(spec, query.text) if query.text else None
+    named = (
+        mirror.collection.require([*query.like, *query.unlike])
+        if query.like or query.unlike
+        else []
+    )
     stored = _stored_vectors(Vectors(mirror.collection, spec), named)
     positives, negatives = stored[: len(query.like)], stored[len(query.like) :]
 
     picture, subject = None, named[0] if len(query.like) == 1 else None
     if upload:
-        picture = _picture(upload, query)
-        positives = np.vstack([mirror.descriptors.describe_query(spec, picture), positives])
-        subject = _stored_twin(mirror, upload) if query.annotate else None
+        with aside():
+            picture = _picture(upload, query)
+            subject = _stored_twin(mirror, upload) if query.annotate else None
+        positives = np.vstack([descriptors.describe_query(spec, picture), positives])
     elif query.crop or query.copies:
         if not query.like:
             raise BadInput("`crop` and `copies` need a query image, uploaded or first in `like`.")
-        with open_picture(mirror.collection, named[0]) as original:
+        with aside(), open_picture(mirror.collection, named[0]) as original:
             picture = _picture(original, query)
         if query.crop:
-            positives[0] = mirror.descriptors.describe_query(spec, picture)
+            positives[0] = descriptors.describe_query(spec, picture)
+    if query.vector:
+        positives = np.vstack([positives, callers_vector(spec, query.vector)])
 
-    if words is not None:
+    wording = None
+    if words is None:
+        vector = refine(positives, negatives, unit=spec.unit)
+    elif len(positives) or len(negatives) or query.metric != "euclidean":
         vector = mix(words, positives, negatives)
     else:
-        vector = refine(positives, negatives, unit=spec.reads_text)
-    appearance = refine(positives, negatives[:0], unit=spec.reads_text) if len(positives) else None
-    return Target(vector, appearance, picture, [record.row for record in named], subject)
+        vector, wording = interpret(mirror, spec, query, words)
+    appearance = refine(positives, negatives[:0], unit=spec.unit) if len(positives) else None
+    return Target(vector, wording, appearance, picture, [record.row for record in named], subject)
+
+
+def callers_vector(spec: Spec, numbers: list[float]) -> Floats:
+    if len(numbers) != spec.width:
+        raise BadInput(f"vector: It has {len(numbers)} values, and {spec.name} has {spec.width}.")
+    vector = np.array(numbers, np.float32)
+    if not spec.unit:
+        return vector
+    if not (length := np.linalg.norm(vector)):
+        raise BadInput("vector: It is all zeros, and so has no direction to search in.")
+    # One of our own is off by its rounding. Left so, it finds just what its image finds.
+    return vector if abs(length - 1) < 1e-3 else vector / length
 
 
 def _stored_vectors(vectors: Vectors, records: list[ImageRecord]) -> Floats:

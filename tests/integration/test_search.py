@@ -166,7 +166,7 @@ def test_copies_are_verified_and_the_original_is_named(stack, collection, colour
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
-        ({}, "needs an image, text"),
+        ({"copies": True}, "needs an image, text"),
         ({"text": "a cat", "descriptor": "haar"}, "haar descriptor cannot search by words"),
         ({"text": "a cat", "descriptor": "semantic"}, "has no descriptor 'semantic'"),
         ({"text": "a cat", "crop": [0.5, 0, 0.5, 1]}, "crop is empty"),
@@ -269,7 +269,7 @@ def test_attributes_match_as_a_spreadsheet_spells_them(collection, colours):
         ("search", {"files": {"image": jpeg(1)}, "data": {"k": "1"}}, "no part 'k'"),
         ("search", {"content": jpeg(1)}, "as multipart/form-data"),
         ("search", {"json": {"like": ["abc"]}}, "like.0: An image's id is 64 hexadecimal"),
-        ("search", {"json": {"where": {"a": None}}}, "where.a: Input should be a valid string or"),
+        ("search", {"json": {"where": {"a": None}}}, "where.a: Write a value, a list"),
         ("images", {"files": {"files": jpeg(1)}, "data": {"tags": "sea"}}, "no part 'tags'"),
         ("images", {"files": {"files": jpeg(1)}, "data": {"manifest": "{}"}}, "The manifest"),
     ],

@@ -6,6 +6,7 @@ import pytest
 from lookalike.library.images import edited
 from lookalike.mirror.catalog import Catalog, union
 from lookalike.records import FileRecord, ImageRecord
+from lookalike.schemas.filters import Filter
 from lookalike.schemas.images import Edit
 from lookalike.tags import tag_key
 
@@ -59,8 +60,8 @@ def test_the_catalog_always_says_what_the_records_do(seed):
         assert set(catalog.with_tag("Sea")) == {
             row for row, it in records.items() if "sea" in map(tag_key, it.all_tags)
         }
-        assert set(catalog.with_value("shelf", ["1"])) == {
-            row for row, it in records.items() if it.attributes == {"shelf": 1}
+        assert set(catalog.table.select(Filter(where={"shelf": "1"})).rows.nonzero()[0]) == {
+            it.row for it in ready if it.attributes == {"shelf": 1}
         }
         still_open = [it for it in catalog.postings(None, "suggested") if it.detail != -1]
         assert set(union(still_open)) == {row for row, it in records.items() if it.open_suggestions}

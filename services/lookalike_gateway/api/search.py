@@ -5,7 +5,9 @@ from flask import request
 from lookalike import limits
 from lookalike.errors import BadInput
 from lookalike.files.formats import HEAD_BYTES, sniff
-from lookalike.schemas.search import Query, Results
+from lookalike.schemas.filters import FacetQuery, Facets, Filter
+from lookalike.schemas.questions import Passing
+from lookalike.schemas.search import Answers, Batch, Query, Results
 from lookalike.storage.collection import Collection
 from lookalike_gateway.context import ask
 from lookalike_gateway.openapi import FILE, multipart, reference
@@ -22,19 +24,35 @@ _BODIES = {
 
 @api.route("POST /search", access="read", takes=_BODIES)
 def search(collection: Collection) -> Annotated[bytes, Results]:
-    """Search by image, by stored images and by words
+    """Search by image, by stored images, by words or by a vector
 
-    A query image is not kept.
+    With none of these, list what passes the filter. A query image is not kept.
     """
     if request.mimetype != "multipart/form-data":
         if sniff((body := json_body())[:HEAD_BYTES]):
             raise BadInput("Send the image as multipart/form-data, in a part named `image`.")
         return ask("search", collection, Query.model_validate_json(body))
     refuse_other_parts("image", "query")
-    query = Query.model_validate_json(json_field("query") or "{}")
     images = [part_of(file) for file in request.files.getlist("image")]
+    query = Query.model_validate_json(json_field("query") or "{}", context={"image": bool(images)})
     if len(images) > 1:
         raise BadInput("A query takes one `image`. Add the others, and name them in `like`.")
     for image in images:
         limits.check_file_size(image.size)
     return ask("search", collection, query, cast(BinaryIO, images[0]) if images else None)
+
+
+@api.route("POST /search/batch", access="read")
+def search_batch(collection: Collection, body: Batch) -> Annotated[bytes, Answers]:
+    """Answer many queries at once"""
+    return ask("search-batch", collection, body)
+
+
+@api.route("POST /facets", access="read")
+def facets(collection: Collection, body: FacetQuery) -> Annotated[bytes, Facets]:
+    """Count the images that pass a filter, by date, place, camera, tag, folder or attribute"""
+    return ask("facets", collection, body)
+
+
+def passing(collection: Collection, wanted: Filter) -> Passing:
+    return Passing.model_validate_json(ask("rows-passing", collection, wanted.only_filter()))

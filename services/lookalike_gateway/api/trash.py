@@ -1,4 +1,4 @@
-from lookalike.library import collections, erasing, steps, tags, trash
+from lookalike.library import collections, erasing, filtered, steps, tags, trash
 from lookalike.library.presenting import present
 from lookalike.schemas.base import Changed, Page
 from lookalike.schemas.collections import CollectionInfo
@@ -13,6 +13,7 @@ from lookalike.schemas.trash import (
 )
 from lookalike.storage.collection import Collection
 from lookalike_gateway.access import caller
+from lookalike_gateway.api.search import passing
 from lookalike_gateway.api.tagging import undo_bulk_step
 from lookalike_gateway.context import store
 from lookalike_gateway.routing import Api
@@ -26,7 +27,9 @@ def delete_images(collection: Collection, body: Deletion) -> Changed:
 
     What the collection lacks is passed over. No file in a watched folder is touched.
     """
-    return trash.delete(collection, body)
+    if body.lets_all_pass:
+        return trash.delete(collection, body)
+    return filtered.delete(collection, body, passing(collection, body))
 
 
 @api.route("DELETE /collections/<collection>/images/<image_id>")

@@ -1,7 +1,7 @@
 """Deleting, restoring and undoing."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,11 @@ class TrashRequests(Requests):
         asked += [Deletion(keys=batch) for batch in batched(keys, MAX_PAGE_SIZE)]
         asked += [Deletion(files=batch) for batch in batched(map(_on_disk, paths), MAX_PAGE_SIZE)]
         return sum(self._call("POST /delete", Changed, it).images for it in asked)
+
+    def delete_where(self, where: Mapping[str, Any] | None = None, **filters: Any) -> int:
+        """Put the files that pass a filter in the trash. Counts the images."""
+        body = Deletion(where=dict(where or {}), **filters)
+        return self._call("POST /delete", Changed, body).images
 
     def trash(self, **page: Any) -> Trash:
         return self._call("GET /trash", Trash, Page(**page))

@@ -80,8 +80,8 @@ class TextColumn:
         counts = self.values.merged(counts)
         return {self.values[code]: int(counts[code]) for code in np.flatnonzero(counts).tolist()}
 
-    def compact(self) -> None:
-        self.values, self._codes = _recoded(self.values, self._codes)
+    def compact(self, kept: Mask) -> None:
+        self.values, self._codes = _recoded(self.values, self._codes * kept)
 
 
 class NumberColumn:

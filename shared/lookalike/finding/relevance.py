@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Mask
 from lookalike.finding.bearings import Bearings
@@ -43,7 +44,7 @@ class WordJudge:
 
     level: float  # the squared distance at which the fit is 0
     spread: float
-    cut: float
+    cut: float = WORD_CUT
 
     @classmethod
     def of(cls, level: float, spread: float, nearest: float, meaninglessness: float) -> "WordJudge":
@@ -71,8 +72,8 @@ def blank_handicaps(bearings: Bearings, pictures: Floats) -> Floats:
     return (WORD_SLOPE * _BLANK_HANDICAP * is_blank).astype(np.float32)
 
 
-def background_of(bearings: Bearings, sample: Floats) -> Floats:
-    return np.vstack([sample, bearings.blanks[:_BLANKS_IN_BACKGROUND]])
+def background_of(bearings: Bearings, sample: NDArray[np.floating]) -> Floats:
+    return np.vstack([sample, bearings.blanks[:_BLANKS_IN_BACKGROUND]], dtype=np.float32)
 
 
 def picture_features(background: Floats, leading: Floats) -> tuple[float, dict[str, float]]:
@@ -81,7 +82,8 @@ def picture_features(background: Floats, leading: Floats) -> tuple[float, dict[s
     -> its median distance, and the features that do not depend on a result. Each distance counts
     as the logarithm of its ratio to that median, so any descriptor and metric will do.
     """
-    near_tenth, median = np.maximum(np.quantile(background, [0.1, 0.5]), 1e-6).tolist()
+    ordered = np.maximum(np.sort(background), 1e-6)
+    near_tenth, median = (float(ordered[len(ordered) // parts]) for parts in (10, 2))
     third = max(float(leading[:3][-1]), 1e-9)
     return median, {
         "near_tenth": max(math.log(near_tenth / median), _CLOSEST_COUNTED),

@@ -2,9 +2,9 @@
 
 import math
 import unicodedata
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,9 @@ _WORDS_OF_ATTRIBUTES: dict[str, Source] = {
     "caption": "caption",
     "description": "caption",
 }
+_MOST_ANSWERS = 16
+
+T = TypeVar("T")
 
 
 class File(Protocol):
@@ -72,7 +75,7 @@ class Table:
         self.attributes: dict[str, ListColumn] = {}  # by the key of the name
         self.spellings: dict[str, str] = {}  # of those names
         self.folders: list[ListColumn] = []  # by depth
-        self.derived: dict[Hashable, Any] = {}  # for readers; emptied by any change
+        self._answers: dict[Hashable, Any] = {}
         self._words = WordIndex()
         self._orders: dict[str, Order] = {}
         self._shown: Mask = np.zeros(0, np.bool_)
@@ -84,6 +87,12 @@ class Table:
         self._files = self._dead_files = 0
         self._row_of_file = np.zeros(0, np.int32)
         self._alive: Mask = np.zeros(0, np.bool_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compacts first, so that a snapshot holds nothing of a file that has gone."""
+        if self._dead_files:
+            self._compact()
+        return vars(self) | {"_answers": {}}
 
     @property
     def row_of_file(self) -> NDArray[np.int32]:
@@ -101,7 +110,7 @@ class Table:
         if self._shown[row] and self._contents[row] == content:
             return
         self.remove(row)
-        self.derived.clear()
+        self._answers.clear()
         self._shown[row], self._contents[row] = True, content
         self._names[row], self._added[row] = caseless(files[0].name), added
         self._first_file[row], self._file_count[row] = self._files, len(files)
@@ -120,7 +129,7 @@ class Table:
 
     def remove(self, row: int) -> None:
         if row < self.size and self._shown[row]:
-            self.derived.clear()
+            self._answers.clear()
             self._shown[row] = False
             self._alive[self.files_of(row)] = False
             self._dead_files += int(self._file_count[row])
@@ -164,20 +173,29 @@ class Table:
 
     def page(
         self, rows: Mask, sort: Sort, skip: int, count: int, after: Position | None = None
-    ) -> list[Position]:
+    ) -> Rows:
         """Images without a date come last, whichever way dates run."""
-        falling = sort.startswith("-")
-        if ("keys", sort) not in self.derived:
-            self.derived["keys", sort] = self._keys(sort)
-        keys, order = self.derived["keys", sort], self._orders.setdefault(sort, Order())
-        found = order.page(keys, rows, skip, count, after, falling)
-        return [position_of(keys, row) for row in found.tolist()]
+        order = self._orders.setdefault(sort, Order())
+        return order.page(self._keys(sort), rows, skip, count, after, falling=sort.startswith("-"))
+
+    def position(self, sort: Sort, row: int) -> Position:
+        return position_of(self._keys(sort), row)
+
+    def remembered(self, question: Hashable, work_out: Callable[[], T]) -> T:
+        """An answer about the whole table, which is kept until the table changes."""
+        if question not in self._answers:
+            if len(self._answers) >= _MOST_ANSWERS:
+                self._answers.clear()
+            self._answers[question] = work_out()
+        answer: T = self._answers[question]
+        return answer
 
     def _keys(self, sort: Sort) -> Keys:
-        if sort.endswith("taken"):
-            taken = self.numbers["taken"].numbers[: self.size]
-            return np.fmax(taken, -math.inf) if sort == "-taken" else np.fmin(taken, math.inf)
-        return (self._names if sort.endswith("name") else self._added)[: self.size]
+        if not sort.endswith("taken"):
+            return (self._names if sort.endswith("name") else self._added)[: self.size]
+        taken = self.numbers["taken"].numbers[: self.size]
+        last = math.inf if sort == "taken" else -math.inf
+        return self.remembered(sort, lambda: np.where(np.isnan(taken), last, taken))
 
     def _append(self, row: int, file: File) -> None:
         number, self._files = self._files, self._files + 1
@@ -220,7 +238,11 @@ class Table:
             column.compact(kept, renumbered)
         self._words.compact(kept, renumbered)
         for facts in self.texts.values():
-            facts.compact()
+            facts.compact(self._shown)
+        for numbers in self.numbers.values():
+            numbers.numbers[~self._shown] = math.nan
+        self._names[~self._shown] = ""
+        self._orders.clear()
         self.attributes = {key: it for key, it in self.attributes.items() if len(it.files)}
         self.spellings = {key: self.spellings[key] for key in self.attributes}
         self._first_file[self._shown] = renumbered.take(self._first_file[self._shown])

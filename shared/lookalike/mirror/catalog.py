@@ -1,6 +1,6 @@
-"""Which images have which tags, attributes and suggestions."""
+"""Which images have which tags and suggestions, and the table of their facts and files."""
 
-import re
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,19 +10,18 @@ import numpy as np
 from pyroaring import BitMap
 
 from lookalike.arrays import Mask, Rows
+from lookalike.finding.table import Table
+from lookalike.finding.word_index import words_of
 from lookalike.records import ImageRecord
 from lookalike.retrieval.growing import with_room
-from lookalike.schemas.base import Value
 from lookalike.tagging.circumstances import Circumstances
 from lookalike.tagging.hierarchy import implied, lineage
 from lookalike.tags import covering_keys, tag_key
 
-Kind = Literal["taught", "bulk", "rejected", "suggested", "attribute", "number"]
-Term = tuple[Kind, str, str | int]  # a spelling or name, then a step, a percentage or a value
+Kind = Literal["taught", "bulk", "rejected", "suggested"]
+Term = tuple[Kind, str, str | int]  # a spelling, then a step or a percentage
 
 HELD: tuple[Kind, ...] = ("taught", "bulk")
-_UNLISTED: tuple[Kind, ...] = ("attribute", "number")  # not among the postings of a tag's key
-_PADDED_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]*0")  # a sheet's 9.90, which the number 9.9 finds
 
 
 @dataclass(slots=True, eq=False)
@@ -34,35 +33,22 @@ class Posting:
     rows: BitMap = field(default_factory=BitMap)
 
 
-def value_text(value: Value) -> str:
-    """Attributes match as text, since a label sheet cannot tell 2017 from "2017"."""
-    if str(value).lower() in ("true", "false"):
-        return str(value).lower()
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
 def as_rows(bitmap: BitMap) -> Rows:
     return np.frombuffer(bitmap.to_array(), np.uint32).astype(np.int64)
+
+
+def as_bitmap(rows: Rows) -> BitMap:
+    return BitMap(array("I", rows.astype(np.uint32).tobytes()))
 
 
 def union(postings: Iterable[Posting]) -> BitMap:
     return BitMap.union(BitMap(), *(posting.rows for posting in postings))
 
 
-def _pairs(record: ImageRecord) -> Iterator[tuple[str, Value]]:
-    for file in record.present_files:
-        for name, held in file.attributes.items():
-            yield from ((name, value) for value in (held if isinstance(held, list) else [held]))
-
-
 def _terms(record: ImageRecord) -> Iterator[Term]:
     yield from (("taught", tag, "") for tag in record.taught)
     yield from (("bulk", tag, step) for tag, step in record.bulk)
     yield from (("rejected", tag, "") for tag in record.rejected)
-    for name, value in _pairs(record):
-        yield "attribute", tag_key(name), value_text(value)
-        if isinstance(value, str) and _PADDED_DECIMAL.fullmatch(value):
-            yield "number", tag_key(name), value_text(float(value))
     if record.suggested:
         still_open = dict(record.open_suggestions)
         # Settled ones are listed at -1, so that a rename reaches them and no listing does.
@@ -93,6 +79,7 @@ class Catalog:
     def __init__(self) -> None:
         self.ready = BitMap()
         self.browsable = BitMap()
+        self.table = Table()  # of the browsable images
         self.tagged = BitMap()
         self.examples = RowSet()  # ready, with a tag that a person gave or rejected
         self.context: frozenset[str] = frozenset()
@@ -106,7 +93,9 @@ class Catalog:
         self.vocabulary_version = 0
         self._postings: dict[Term, Posting] = {}
         self._by_key: defaultdict[str, set[Posting]] = defaultdict(set)
-        self._covered: defaultdict[str, set[str]] = defaultdict(set)  # by what a filter says
+        # From what a filter may ask for, and from a word, to the keys of the tags that it finds.
+        self._covered: defaultdict[str, set[str]] = defaultdict(set)
+        self._worded: defaultdict[str, set[str]] = defaultdict(set)
         self._by_row: list[tuple[Posting, ...]] = []
 
     def put(self, record: ImageRecord) -> None:
@@ -126,6 +115,9 @@ class Catalog:
             self.tagged.add(row)
         if record.browsable:
             self.browsable.add(row)
+            self.table.put(row, record.added, record.facts, record.present_files)
+        else:
+            self.table.remove(row)
         if record.ready:
             self.ready.add(row)
             self._note_circumstances(record)
@@ -141,6 +133,7 @@ class Catalog:
     def remove(self, row: int) -> None:
         self._withdraw(row)
         self.circumstances.remove(row)
+        self.table.remove(row)
 
     def _withdraw(self, row: int, keep: tuple[Posting, ...] = ()) -> None:
         if row >= len(self._by_row):
@@ -171,24 +164,16 @@ class Catalog:
     def keys_of(self, row: int, *kinds: Kind) -> list[str]:
         return [posting.key for posting in self._by_row[row] if posting.kind in kinds]
 
-    def attribute_of(self, row: int, name: str) -> Posting | None:
-        """The images that share this one's value of an attribute."""
-        key = tag_key(name)
-        found = (it for it in self._by_row[row] if it.kind == "attribute" and it.text == key)
-        return next(found, None)
-
-    def with_value(self, name: str, values: Iterable[Value]) -> BitMap:
-        found = (
-            self._postings.get((kind, tag_key(name), value_text(value)))
-            for value in values
-            for kind in (("attribute",) if isinstance(value, str) else _UNLISTED)
-        )
-        return union(filter(None, found))
-
     def with_tag(self, tag: str) -> BitMap:
-        """`tag` is a path or the name of any level, and includes all that lies below it."""
+        """`tag` is a path or the name of any level, and includes what lies below it."""
+        return union(self.postings_covered_by(tag, *HELD))
+
+    def with_word_in_tag(self, word: str) -> BitMap:
+        return union(it for key in self._worded.get(word, ()) for it in self.postings(key, *HELD))
+
+    def postings_covered_by(self, tag: str, *kinds: Kind) -> list[Posting]:
         keys = self._covered.get(tag_key(tag), ())
-        return union(posting for key in keys for posting in self.postings(key, *HELD))
+        return [posting for key in keys for posting in self.postings(key, *kinds)]
 
     def postings_within(self, branch: str, *kinds: Kind) -> list[Posting]:
         """Of the tag with this key, and of all below it."""
@@ -241,24 +226,25 @@ class Catalog:
 
     def _open(self, term: Term) -> Posting:
         kind, text, _ = term
-        posting = self._postings[term] = Posting(
-            *term, key="" if kind in _UNLISTED else tag_key(text)
-        )
-        if kind not in _UNLISTED:
-            self._by_key[posting.key].add(posting)
-            for covering in covering_keys(posting.key):
-                self._covered[covering].add(posting.key)
+        posting = self._postings[term] = Posting(*term, key=tag_key(text))
+        if posting.key not in self._by_key:
+            for index, entry in self._entries(posting.key):
+                index[entry].add(posting.key)
+        self._by_key[posting.key].add(posting)
         self.vocabulary_version += kind in HELD
         return posting
 
     def _close(self, posting: Posting) -> None:
         del self._postings[posting.kind, posting.text, posting.detail]
-        if posting.kind not in _UNLISTED:
-            self._by_key[posting.key].remove(posting)
-            if not self._by_key[posting.key]:
-                del self._by_key[posting.key]
-                for covering in covering_keys(posting.key):
-                    self._covered[covering].remove(posting.key)
-                    if not self._covered[covering]:
-                        del self._covered[covering]
+        self._by_key[posting.key].remove(posting)
+        if not self._by_key[posting.key]:
+            del self._by_key[posting.key]
+            for index, entry in self._entries(posting.key):
+                index[entry].remove(posting.key)
+                if not index[entry]:
+                    del index[entry]
         self.vocabulary_version += posting.kind in HELD
+
+    def _entries(self, key: str) -> Iterator[tuple[defaultdict[str, set[str]], str]]:
+        yield from ((self._covered, wanted) for wanted in covering_keys(key))
+        yield from ((self._worded, word) for word in words_of(key))

@@ -10,7 +10,9 @@ from lookalike.arrays import Floats, Rows
 from lookalike.batches import batched
 from lookalike.descriptors import Spec
 from lookalike.errors import StillLoading
+from lookalike.finding.bearings import Bearings
 from lookalike.mirror.annotator import Annotator
+from lookalike.mirror.background import Background
 from lookalike.mirror.catalog import Catalog
 from lookalike.mirror.space import Space
 from lookalike.storage import vocabulary
@@ -52,6 +54,7 @@ class Mirror:
         self._spaces: dict[Spec, Space] = {}
         self._building: dict[Spec, Future[Space]] = {}
         self._annotators: dict[Spec, Annotator] = {}
+        self._backgrounds: dict[Spec, Background] = {}
         self._context_finder = ContextFinder(self._first_vectors)
         self._context_version: object = None
 
@@ -127,6 +130,10 @@ class Mirror:
         version = (self.catalog.vocabulary_version, self.state.get("vocabulary"))
         annotator.refresh(self.catalog, self.space(spec), self.declared, version)
         return annotator
+
+    def background(self, space: Space, bearings: Bearings) -> Floats:
+        background = self._backgrounds.setdefault(space.vectors.spec, Background())
+        return background.of(self.catalog, space, bearings)
 
     def spelling(self, key: str) -> str:
         return self.declared.get(key) or self.catalog.spelling(key)

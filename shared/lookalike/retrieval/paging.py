@@ -14,7 +14,7 @@ from lookalike.arrays import Floats, Mask, Rows
 Hit = tuple[int, float]  # (row, distance)
 Search = Callable[[int, Mask | None], tuple[Rows, Floats]]  # (depth, allowed) -> nearest first
 
-_FIRST_DEPTH = 32
+FIRST_DEPTH = 32
 _DEEP = 2_048
 
 
@@ -41,7 +41,7 @@ def ranking(
     """Every allowed row once, nearest first within a stage. `mates_of` needs an `allowed`."""
     seen_rows, seen_groups = set(leave_out), set[object]()
     mates_of = grouping.mates_of if grouping else None
-    depth = _FIRST_DEPTH
+    depth = FIRST_DEPTH
     while True:
         rows, distances = search(depth, allowed)
         stage = []

@@ -3,9 +3,13 @@
 from typing import Literal
 
 from lookalike.schemas.base import Answer, Body
+from lookalike.schemas.filters import NamesUnknown
 
 Question = Literal[
     "search",
+    "search-batch",
+    "facets",
+    "rows-passing",
     "browse",
     "clusters",
     "tags",
@@ -27,4 +31,8 @@ class Step(Body):
 
 
 class RowList(Answer):
+    rows: list[int]
+
+
+class Passing(NamesUnknown):
     rows: list[int]

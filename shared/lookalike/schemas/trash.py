@@ -1,10 +1,11 @@
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
 from lookalike import limits
 from lookalike.schemas.base import Answer, Body, ImageId, ImageIds
 from lookalike.schemas.collections import CollectionName
+from lookalike.schemas.filters import Filter
 from lookalike.schemas.images import Image, Lookup
 
 
@@ -15,12 +16,21 @@ class FileOnDisk(Body):
     )
 
 
-class Deletion(Lookup):
-    """An id deletes an image with all its files. A key or a path deletes that one file."""
+class Deletion(Lookup, Filter):
+    """An id deletes an image with all its files, a key or a path that one file, and a filter the
+    files that pass it."""
 
     files: Annotated[list[FileOnDisk], Field(max_length=limits.MAX_PAGE_SIZE)] = Field(
         default_factory=list
     )
+
+    @model_validator(mode="after")
+    def _names_or_filters(self) -> Self:
+        if not self.lets_all_pass and (self.ids or self.keys or self.files):
+            raise ValueError("give either a filter, or ids, keys and files")
+        if self.lets_all_pass and self.model_fields_set & Filter.model_fields.keys():
+            raise ValueError("the filter is empty, and would delete every image")
+        return self
 
 
 class Restoration(Body):

@@ -11,6 +11,7 @@ from lookalike.arrays import Floats
 from lookalike.descriptors import SPECS, Spec
 from lookalike.descriptors.base import Descriptor, ReadsText
 from lookalike.errors import BadInput
+from lookalike.finding.bearings import Bearings
 from lookalike.settings import Settings
 from lookalike.storage.collection import Collection
 from lookalike.turns import aside
@@ -28,6 +29,8 @@ class Descriptors:
         for name in settings.descriptors:  # `lookalike prepare` may have run on another device
             SPECS[name].prepare(runtime)
         self._loaded = {name: SPECS[name].load(runtime) for name in settings.descriptors}
+        self._cache = runtime.cache
+        self._bearings: dict[Spec, Bearings] = {}
         self._slot: Callable[[Hashable], list[Floats]] = lru_cache(_REMEMBERED_QUERIES)(
             lambda _: []
         )
@@ -60,6 +63,14 @@ class Descriptors:
         self[spec].describe(Image.new("RGB", (8, 8)))
         if spec.reads_text:
             self.describe_texts(spec, ["a"])
+        self.bearings(spec)
+
+    def bearings(self, spec: Spec) -> Bearings:
+        """Steps `aside` the first time."""
+        if spec not in self._bearings:
+            with aside():
+                self._bearings[spec] = Bearings.kept_in(self._cache, spec.identity, self[spec])
+        return self._bearings[spec]
 
     def describe_texts(self, spec: Spec, texts: Sequence[str]) -> Floats:
         descriptor = self[spec]

@@ -1,0 +1,53 @@
+"""From rows to the results that a caller sees."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from lookalike.library.filtered import narrowed
+from lookalike.library.presenting import image_fields
+from lookalike.mirror.collection import Mirror
+from lookalike.records import ImageRecord
+from lookalike.schemas.search import Query, Result
+from lookalike.storage.vectors import Vectors
+
+
+class ResultMaker:
+    """Reads and converts each record once, however many queries of a batch find it."""
+
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror = mirror
+        self._records: dict[int, ImageRecord] = {}
+        self._unscored: dict[int, Result] = {}
+
+    def records(self, rows: Iterable[int]) -> list[ImageRecord]:
+        """Those that are still there."""
+        rows = list(rows)
+        unread = {row for row in rows if row not in self._records}
+        self._records |= self._mirror.collection.records(unread)
+        return [self._records[row] for row in rows if row in self._records]
+
+    def results(self, query: Query, scored: Mapping[int, dict[str, Any]]) -> list[Result]:
+        """`scored` has, by row, the fields that depend on the query."""
+        records = self.records(scored)
+        vectors = self._vectors(query, records) if query.with_vectors else {}
+        results = []
+        for record in records:
+            row, fields = record.row, scored[record.row]
+            if row not in self._unscored:
+                self._unscored[row] = Result(**image_fields(record), score=1, relevance=1)
+            if (passing := narrowed(record, query)) is not record and passing.files:
+                file = passing.file
+                fields |= {"name": file.name, "size": file.size, "attributes": passing.attributes}
+            if row in vectors:
+                fields |= {"vector": vectors[row]}
+            results.append(self._unscored[row].model_copy(update=fields))
+        return results
+
+    def _vectors(self, query: Query, records: list[ImageRecord]) -> dict[int, list[float]]:
+        collection = self._mirror.collection
+        spec = self._mirror.descriptors.choose(collection, query.descriptor)
+        asked = np.array([record.row for record in records], np.int64)
+        rows, vectors = Vectors(collection, spec).present(asked)
+        return dict(zip(rows.tolist(), vectors.tolist(), strict=True))
