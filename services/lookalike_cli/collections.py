@@ -14,14 +14,18 @@ from lookalike_cli.output import say, show
 def collections(as_json: bool) -> None:
     """List, create and delete collections."""
     found = client().collections()
-    show(
-        found, as_json, ([it.name, f"{it.images} images", ",".join(it.descriptors)] for it in found)
-    )
+    rows = []
+    for it in found:
+        rows.append([it.name, f"{it.images} images", ",".join(it.descriptors)])
+        if it.changeover:
+            left, serving = it.changeover.images_left, it.changeover.default
+            rows[-1][-1] += f" ({serving} answers until {left} more are described)"
+    show(found, as_json, rows)
 
 
 @collections.command()
 @click.argument("name")
-@click.option("--descriptors", help="Separated by commas. Default: all that the stack offers.")
+@click.option("--descriptors", help="Separated by commas. Default: the built-in ones.")
 def create(name: str, descriptors: str | None) -> None:
     """Create a collection."""
     client().create_collection(name, _names(descriptors) if descriptors else None)
@@ -33,7 +37,8 @@ def create(name: str, descriptors: str | None) -> None:
 def set_descriptors(name: str, descriptors: str) -> None:
     """Change a collection's descriptors. New ones are extracted in the background.
 
-    DESCRIPTORS is the whole list, separated by commas. One that is left out loses its vectors.
+    DESCRIPTORS is the whole list, separated by commas. The former ones answer until the new ones
+    are complete, and one that is left out then loses its vectors.
     """
     connect(name).set_descriptors(_names(descriptors))
 

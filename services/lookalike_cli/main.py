@@ -5,6 +5,7 @@ import click
 from lookalike.errors import LookalikeError
 from lookalike_cli import collections, duplicates, images, maintenance, service, tags, trash
 from lookalike_cli.audit import audit
+from lookalike_cli.descriptors import descriptors
 from lookalike_cli.evaluate import evaluate
 from lookalike_cli.output import printable
 from lookalike_cli.search import search
@@ -57,6 +58,7 @@ for command in (
     tags.tags,
     duplicates.duplicates,
     audit,
+    descriptors,
     collections.collections,
     collections.recluster,
     collections.clusters,

@@ -101,7 +101,7 @@ def link(key: bool) -> None:
 def status(as_json: bool) -> None:
     """Show counts, queues and workers, and say what is wrong. Exits 1 if anything is."""
     found = client().status()
-    workers = Counter(worker.role for worker in found.workers)
+    workers = Counter(f"{it.role} ({it.device.upper()})" for it in found.workers)
     rows = [
         *(["Problem", problem] for problem in found.problems),
         ["Workers", ", ".join(f"{role}: {count}" for role, count in workers.items()) or "none"],

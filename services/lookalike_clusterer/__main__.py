@@ -18,6 +18,8 @@ def start(settings: Settings, store: Store) -> process.Handler:
     lanes.start(2)  # so that a refit need not wait for a long job
     every(settings.refit_seconds, lambda: schedule.refits(store, descriptors))
     every(3_600, lambda: schedule.extractions(store, settings.descriptors))
+    every(1, lambda: schedule.changeovers(store))
+    every(120, lambda: schedule.stalled_changeovers(store))
     every(24 * 3_600, lambda: schedule.tidy(store))
     every(3_600, lambda: erase_expired(store))
     every(1, store.collect_garbage)

@@ -14,8 +14,9 @@ from lookalike.mirror.space import Space
 from lookalike.schemas.duplicates import GroupKind
 from lookalike.storage.collection import Collection
 from lookalike.storage.duplicates import Findings, Place, StoredGroup
+from lookalike.storage.lineup import Lineup
 from lookalike.storage.signatures import signatures
-from lookalike.storage.vectors import Vectors, lacks_vectors
+from lookalike.storage.vectors import Vectors
 from lookalike_clusterer.job import Job
 
 
@@ -61,7 +62,8 @@ def find(job: Job, against: str) -> None:
 
 
 def _common_descriptor(job: Job, other: Collection) -> Spec:
-    common = [spec for spec in job.descriptors.of(job.collection) if spec.name in other.descriptors]
+    theirs = job.descriptors.of(other)
+    common = [spec for spec in job.descriptors.of(job.collection) if spec in theirs]
     if not common:
         raise BadInput(f"{job.collection.name!r} and {other.name!r} share no descriptor.")
     # One that is still being extracted would find nothing, and say that there is nothing.
@@ -69,7 +71,7 @@ def _common_descriptor(job: Job, other: Collection) -> Spec:
     complete = [
         spec
         for spec in common
-        if not (is_busy and any(lacks_vectors(it, [spec.name]) for it in (job.collection, other)))
+        if not (is_busy and any(Lineup.of(it).lacking([spec]) for it in (job.collection, other)))
     ]
     if not complete:
         raise Conflict(f"The {common[0].name} vectors are still being extracted. Try again later.")

@@ -1,12 +1,13 @@
 """The jobs that keep a collection's centroids and vectors current."""
 
 from lookalike.batches import batched
-from lookalike.descriptors import SPECS
 from lookalike.retrieval.kmeans import choose_k, fit_centroids, sample_size
 from lookalike.storage import signatures
 from lookalike.storage.audit import CLARITY
+from lookalike.storage.collection import Collection
 from lookalike.storage.consistency import requeue
-from lookalike.storage.vectors import Refit, Vectors, keep_only, publish
+from lookalike.storage.lineup import Lineup
+from lookalike.storage.vectors import Refit, Vectors, publish
 from lookalike_clusterer.job import Job
 
 
@@ -26,10 +27,8 @@ def refit(job: Job, k: int | None = None, periodic: bool = False) -> None:
 
 
 def extract_missing(job: Job) -> None:
-    """Queue each image that lacks a vector, and drop vectors of identities no longer in use."""
+    """Queue each image that lacks a vector."""
     collection = job.collection
-    identities = {SPECS[name].identity for name in collection.descriptors}
-    keep_only(collection, identities | {signatures.IDENTITY, CLARITY})
     total, finished = collection.counts().described, 0
     # Hidden images too, so that they are whole when they return.
     described = (record for record in collection.scan(with_hidden=True) if record.stage == "ready")
@@ -40,3 +39,10 @@ def extract_missing(job: Job) -> None:
         requeue(collection, [record for record in records if record.row in lacking])
         finished += len(rows)
     job.store.broker.wake("extractor")
+    change_over(collection)
+
+
+def change_over(collection: Collection) -> None:
+    """To the wanted descriptors once they are complete, and then drop the vectors of others."""
+    Lineup.of(collection).change_over()
+    Lineup.of(collection).drop_unused(measures={signatures.IDENTITY, CLARITY})

@@ -7,8 +7,10 @@ from lookalike.library.tags import forget_unused
 from lookalike.storage import Store
 from lookalike.storage.collection import Counts
 from lookalike.storage.duplicates import forget_findings
-from lookalike.storage.vectors import Refit, Vectors, lacks_vectors
+from lookalike.storage.lineup import Lineup, lacks_vectors
+from lookalike.storage.vectors import Refit, Vectors
 from lookalike.workers.descriptors import Descriptors
+from lookalike_clusterer.refit import change_over
 
 
 def refit_is_due(counts: Counts, last: Refit) -> bool:
@@ -34,6 +36,20 @@ def extractions(store: Store, offered: list[str]) -> None:
     for collection in store.collections.all():
         with suppress(NotFound):
             if lacks_vectors(collection, offered):
+                store.submit_once(collection, "extract")
+
+
+def changeovers(store: Store) -> None:
+    for collection in store.collections.all():
+        with suppress(NotFound):
+            change_over(collection)
+
+
+def stalled_changeovers(store: Store) -> None:
+    """An image that was being extracted as a change-over began has only the former vectors."""
+    for collection in store.collections.all():
+        with suppress(NotFound):
+            if Lineup.of(collection).incoming and not store.extraction.depth():
                 store.submit_once(collection, "extract")
 
 

@@ -11,8 +11,9 @@ from PIL.Image import Image
 from lookalike import imaging, metadata
 from lookalike.auditing.clarity import Clarity
 from lookalike.copies import is_same_picture, signature
+from lookalike.descriptors import Spec
 from lookalike.errors import LookalikeError, NotFound, Unavailable, UnreadableImage
-from lookalike.library import extracted, succession
+from lookalike.library import extracted
 from lookalike.library.extracted import Extracted, Look
 from lookalike.records import ImageRecord
 from lookalike.schemas.facts import Facts
@@ -21,7 +22,7 @@ from lookalike.storage.audit import CLARITY
 from lookalike.storage.collection import Collection
 from lookalike.storage.keys import dereference
 from lookalike.storage.originals import open_original
-from lookalike.storage.vectors import encode, stored_vectors
+from lookalike.storage.vectors import encode, stored_vectors, vectors_of_twins
 from lookalike.workers.descriptors import Descriptors
 from lookalike_extractor.guard import DecoderGuard
 
@@ -51,13 +52,14 @@ class Extractor:
     def _extract_rows(self, collection: Collection, rows: list[int]) -> bool:
         """False if the collection's descriptors changed meanwhile."""
         records, done = collection.records_with_hidden(rows), []
+        everywhere = self._store.collections.all()
         for row in rows:
             record = records.get(row)
             if not record or (record.stage == "accepted" and not record.shown):
                 extracted.pass_over(collection, row)
                 continue
             try:
-                done.append(self._extract_image(collection, record))
+                done.append(self._extract_image(collection, record, everywhere))
             except Unavailable:
                 raise
             except Exception as error:
@@ -69,7 +71,9 @@ class Extractor:
         log.info("extracted", extra={"images": len(done), "tasks": tasks})
         return True
 
-    def _extract_image(self, collection: Collection, record: ImageRecord) -> Extracted:
+    def _extract_image(
+        self, collection: Collection, record: ImageRecord, everywhere: list[Collection]
+    ) -> Extracted:
         look = None
         try:
             picture, look = self._read_original(collection, record)
@@ -84,14 +88,14 @@ class Extractor:
         vectors = {it: take(picture.pixels) for it, take in _MEASURES.items() if it not in had}
         lacking = [identity for identity in specs if identity not in had]
         if look and lacking:
-            vectors |= _vectors_of_twin(collection, look.pixels, lacking)
+            vectors |= vectors_of_twins(everywhere, look.pixels, lacking)
         if lacking := [identity for identity in lacking if identity not in vectors]:
             if extracted.may_wait_for_model(collection, record):
                 return Extracted(record.row, look, vectors, is_described=False)
-            for identity in lacking:
-                vectors[identity] = encode(
-                    self._descriptors[specs[identity]].describe(picture.pixels)
-                )
+            for spec in map(specs.__getitem__, lacking):
+                is_too_small = look and spec.side > Spec.side
+                seen = self._read_larger(collection, record, spec.side) if is_too_small else picture
+                vectors[spec.identity] = encode(self._descriptors[spec].describe(seen.pixels))
         return Extracted(record.row, look, vectors, is_described=True)
 
     def _read_original(
@@ -108,6 +112,14 @@ class Extractor:
             digest.hexdigest()[:20], picture.media_type, size, embedded, is_edit_of
         )
 
+    def _read_larger(
+        self, collection: Collection, record: ImageRecord, side: int
+    ) -> imaging.Picture:
+        """Apart from the first reading, whose pixels must not depend on the descriptors."""
+        decoding = self._guard.decoding(collection.reference(record.row))
+        with open_original(collection, record) as original, decoding:
+            return imaging.decode(original, side)
+
     def _fail(self, collection: Collection, record: ImageRecord, error: Exception) -> None:
         expected = isinstance(error, LookalikeError)
         cause = str(error) if expected else f"Extraction failed: {error!r}"
@@ -117,14 +129,6 @@ class Extractor:
             fields = {"task": record.task, "image": record.id, "cause": cause}
             log.warning("an image failed", extra=fields, exc_info=None if expected else error)
             self._store.broker.count("failed")
-
-
-def _vectors_of_twin(
-    collection: Collection, pixels: str, identities: list[str]
-) -> dict[str, bytes]:
-    """The model need not see the same pixels twice."""
-    twins = succession.twins_of(collection, pixels)
-    return next(filter(None, (stored_vectors(collection, row, identities) for row in twins)), {})
 
 
 def _comparison(collection: Collection, pixels: Image) -> Callable[[int], bool]:

@@ -8,6 +8,7 @@ from lookalike_gateway import access, monitoring, pages, problems, repeats, sign
 from lookalike_gateway.api import (
     audit,
     collections,
+    descriptors,
     duplicates,
     images,
     pictures,
@@ -23,6 +24,7 @@ from lookalike_gateway.spooling import SpoolingRequest
 
 _APIS = [
     collections.api,
+    descriptors.api,
     images.api,
     pictures.api,
     search.api,

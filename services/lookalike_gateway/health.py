@@ -5,8 +5,10 @@ from contextlib import suppress
 
 from flask import request
 
+from lookalike.descriptors import SPECS
 from lookalike.errors import Unavailable
 from lookalike.library.collections import describe_collection
+from lookalike.library.descriptors import on_offer
 from lookalike.schemas.service import Role, Status
 from lookalike.storage.requirements import check_durable
 from lookalike.storage.room import Room
@@ -47,6 +49,14 @@ def status(asking: Caller) -> Status:
     )
     with suppress(Unavailable):  # it is among the problems
         visible = [it for it in store().collections.all() if asking.may_see(it.name)]
+        offered = on_offer(store(), gateway().settings.descriptors)
+        report.descriptors = [spec.name for spec in offered]
+        report.problems += [
+            f"The collection {it.name!r} needs the model {name}. Add it: lookalike descriptors add"
+            for it in visible
+            for name in it.descriptors
+            if name not in (*SPECS, *report.descriptors)
+        ]
         report.collections = [describe_collection(collection) for collection in visible]
         report.queued_images, report.queued_jobs = store().extraction.depth(), store().jobs.depth()
         report.workers = sorted(store().broker.workers(), key=lambda it: (it.role, it.id))

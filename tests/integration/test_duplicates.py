@@ -5,6 +5,7 @@ from skimage import data
 from lookalike.schemas.images import ManifestEntry
 from lookalike.storage.consistency import requeue
 from lookalike.storage.duplicates import Findings
+from lookalike.storage.lineup import want
 from lookalike_clusterer.runner import JobRunner
 from tests.support.pictures import encoded
 
@@ -84,7 +85,7 @@ def test_a_descriptor_that_is_being_extracted_is_not_used(bench):
     coffee = Image.fromarray(data.coffee())
     collection = bench.store.collections.create("growing", ["haar"])
     records = bench.add([encoded(coffee), encoded(coffee.reduce(2))], collection=collection)
-    collection = bench.store.collections.set_descriptors(collection, ["haar", "classic"])
+    collection = want(collection, ["haar", "classic"])
     requeue(collection, records)
     bench.store.tasks.submit(collection, "duplicates", against=collection.uid)
     JobRunner(bench.store, bench.descriptors).run(bench.store.jobs.claim(1))

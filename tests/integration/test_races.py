@@ -19,6 +19,7 @@ from lookalike.schemas.images import Edit
 from lookalike.schemas.search import Query
 from lookalike.storage import Store, write
 from lookalike.storage.collection import Collection
+from lookalike.storage.lineup import want
 from lookalike.storage.objects import Objects, object_name
 from lookalike.storage.originals import open_original
 from lookalike.storage.vectors import Refit, Vectors
@@ -149,11 +150,11 @@ def test_two_extractors_on_one_image_count_it_once(bench):
 
 
 def test_a_descriptor_added_during_extraction_gets_its_vector(bench):
-    narrow = bench.store.collections.set_descriptors(bench.collection, ["classic"])
+    narrow = want(bench.collection, ["classic"])
     bench.accept([jpeg(1)])
 
     def widen():
-        bench.store.collections.set_descriptors(narrow, ["classic", "haar"])
+        want(narrow, ["classic", "haar"])
 
     with once_before(imaging, "thumbnail", widen):
         bench.work()

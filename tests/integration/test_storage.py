@@ -16,6 +16,7 @@ from lookalike.storage import Store, objects, vocabulary, write
 from lookalike.storage.database import Transaction
 from lookalike.storage.duplicates import Findings, StoredGroup
 from lookalike.storage.garbage import Garbage
+from lookalike.storage.lineup import want
 from lookalike.storage.migration import FORMAT
 from lookalike.storage.queues import Priority
 from lookalike.storage.reservations import reserve
@@ -216,6 +217,8 @@ def test_a_changed_descriptor_is_extracted_again_and_never_mixed(bench, monkeypa
     bench.work()
     schedule.refits(bench.store, bench.descriptors)
     bench.work()
+    assert old.count() == len(rows)
+    schedule.changeovers(bench.store)
 
     assert np.array_equal(new.fetch(np.array(rows)), expected)
     assert len(new.clustering().centroids) == 2
@@ -224,11 +227,11 @@ def test_a_changed_descriptor_is_extracted_again_and_never_mixed(bench, monkeypa
 
 
 def test_a_descriptor_added_to_a_collection_is_extracted_from_the_originals(bench):
-    narrow = bench.store.collections.set_descriptors(bench.collection, ["classic"])
+    narrow = want(bench.collection, ["classic"])
     records = bench.add([jpeg(1), jpeg(2)], ["kept"])
     assert Vectors(narrow, HAAR).count() == 0
 
-    wide = bench.store.collections.set_descriptors(narrow, ["classic", "haar"])
+    wide = want(narrow, ["classic", "haar"])
     bench.store.submit(wide, "extract")
     bench.work()
     assert (Vectors(wide, HAAR).count(), list(wide.scan())) == (2, records)

@@ -45,8 +45,8 @@ def get_collection(collection: Collection) -> CollectionInfo:
 def set_descriptors(collection: Collection, body: CollectionChange) -> CollectionInfo:
     """Change a collection's descriptors
 
-    New ones are extracted from the originals in the background. One that is left out loses its
-    vectors. The first is the default.
+    New ones are extracted from the originals in the background, and the former ones answer until
+    that is done. One that is left out then loses its vectors. The first is the default.
     """
     caller().require_all_collections()
     offered = gateway().settings.descriptors

@@ -1,11 +1,16 @@
 """A typed client for a running service. docs/reference/client.md shows it in use."""
 
 from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Self
 
 from lookalike.client.collection import Collection
 from lookalike.client.transport import Transport, locate, segment
+from lookalike.descriptors.own import layout
 from lookalike.schemas.collections import CollectionInfo, Collections, NewCollection
+from lookalike.schemas.descriptors import DescriptorInfo, DescriptorList
 from lookalike.schemas.service import IssuedKey, Key, Keys, NewKey, Status
 from lookalike.schemas.tasks import Task
 from lookalike.schemas.trash import RestoreCollection, TrashedCollection, TrashedCollections
@@ -44,6 +49,25 @@ class Client:
         body = NewCollection(name=name, descriptors=descriptors)
         self._transport.call("POST /collections", CollectionInfo, body, repeatable=False)
         return self.collection(name)
+
+    def descriptors(self) -> list[DescriptorInfo]:
+        return self._transport.call("GET /descriptors", DescriptorList).descriptors
+
+    def add_model(self, name: str, folder: str | PathLike[str]) -> DescriptorInfo:
+        """A folder of ONNX files, as docs/reference/models.md describes it."""
+        with TemporaryFile() as archive:
+            layout.pack(Path(folder), archive)
+            archive.seek(0)
+            return self._transport.call(
+                f"PUT /descriptors/{segment(name)}",
+                DescriptorInfo,
+                content=archive,
+                headers={"Content-Type": "application/zip"},
+                repeatable=False,
+            )
+
+    def remove_model(self, name: str) -> None:
+        self._transport.request("DELETE", f"/descriptors/{segment(name)}", repeatable=False)
 
     def trashed_collections(self) -> list[TrashedCollection]:
         return self._transport.call("GET /trash", TrashedCollections).collections

@@ -4,36 +4,43 @@ import time
 from collections.abc import Sequence
 
 from lookalike.errors import BadInput, Conflict, NotFound
-from lookalike.schemas.collections import CollectionInfo
+from lookalike.library.descriptors import on_offer
+from lookalike.schemas.collections import Changeover, CollectionInfo
 from lookalike.schemas.trash import TrashedCollection
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.storage.collections import DEFAULT, TRASHED, Trashed, erase_if_unused, stage_erasure
 from lookalike.storage.database import Transaction
 from lookalike.storage.keys import COLLECTIONS
+from lookalike.storage.lineup import Lineup, want
 from lookalike.storage.vectors import Refit
 
 
 def describe_collection(collection: Collection) -> CollectionInfo:
-    counts = collection.counts()
+    counts, lineup = collection.counts(), Lineup.of(collection)
+    changeover = None
+    if lineup.incoming:
+        serving, left = lineup.serving[0].name, lineup.lacking(lineup.incoming)
+        changeover = Changeover(default=serving, images_left=left)
     return CollectionInfo(
         name=collection.name,
         descriptors=collection.descriptors,
         images=counts.images,
         pending=counts.pending,
         last_refit=Refit.last(collection).at,
+        changeover=changeover,
     )
 
 
 def create(store: Store, name: str, wanted: Sequence[str] | None, offered: list[str]) -> Collection:
-    return store.collections.create(name, _among(wanted or offered, offered))
+    return store.collections.create(name, _among(store, wanted or offered, offered))
 
 
 def set_descriptors(
     store: Store, collection: Collection, wanted: Sequence[str], offered: list[str]
 ) -> Collection:
-    descriptors = _among(wanted, offered, also=collection.descriptors)
-    changed = store.collections.set_descriptors(collection, descriptors)
+    descriptors = _among(store, wanted, offered, also=collection.descriptors)
+    changed = want(collection, descriptors)
     store.submit(changed, "extract")
     return changed
 
@@ -94,7 +101,10 @@ def restore(store: Store, uid: str, name: str | None) -> Collection:
     return store.collections.get(name)
 
 
-def _among(wanted: Sequence[str], offered: list[str], also: Sequence[str] = ()) -> list[str]:
+def _among(
+    store: Store, wanted: Sequence[str], built_in: list[str], also: Sequence[str] = ()
+) -> list[str]:
+    offered = [spec.name for spec in on_offer(store, built_in)]
     for name in wanted:
         if name not in (*offered, *also):
             raise BadInput(f"There is no descriptor {name[:80]!r} here. Use: {', '.join(offered)}.")

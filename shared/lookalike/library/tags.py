@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from lookalike.descriptors import SPECS
 from lookalike.errors import NotFound
 from lookalike.library import steps
 from lookalike.records import ImageRecord
@@ -11,6 +10,7 @@ from lookalike.schemas.base import Changed
 from lookalike.schemas.tagging import BulkAccept, BulkStep, bulk_step, least_percent
 from lookalike.storage import vocabulary
 from lookalike.storage.collection import Collection
+from lookalike.storage.lineup import Lineup
 from lookalike.storage.steps import StepRecord, stage_step
 from lookalike.storage.vectors import Vectors
 from lookalike.storage.write import Write
@@ -85,5 +85,5 @@ def forget_unused(collection: Collection) -> None:
 
     rows = (row for key in unused for row in suggesting[key])
     collection.update(rows, without_unused, frees_memory=True)
-    for vectors in (Vectors(collection, SPECS[name]) for name in collection.descriptors):
+    for vectors in (Vectors(collection, spec) for spec in Lineup.of(collection).kept):
         vectors.forget_names(vectors.named_texts() - {*BLANK_TEXTS, *map(name_text, in_use)})

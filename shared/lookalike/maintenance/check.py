@@ -16,12 +16,12 @@ from pydantic import BaseModel
 from pyroaring import BitMap
 
 from lookalike.batches import batched
-from lookalike.descriptors import SPECS
 from lookalike.errors import NotFound
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
 from lookalike.records import ImageRecord
 from lookalike.storage import Store, consistency, staging
 from lookalike.storage.collection import BATCH, Collection
+from lookalike.storage.lineup import Lineup
 from lookalike.storage.migration import claim_format
 from lookalike.storage.originals import has_left, stream_file
 from lookalike.storage.snapshot import Entry, read_entries, walk
@@ -161,7 +161,7 @@ class _Check:
             return
         if flaw := _flaw_of_thumbnail(collection, record):
             yield _Fault(flaw, extract, passing=True)
-        for spec in (SPECS[name] for name in collection.descriptors if name in self._offered):
+        for spec in (it for it in Lineup.of(collection).kept if it.is_offered(self._offered)):
             if spec.identity not in entry.vectors:
                 yield _Fault(f"Its {spec.name} vector is missing.", extract, passing=True)
             elif not is_sound(entry.vectors[spec.identity], spec):
@@ -175,7 +175,7 @@ class _Check:
         for listed, entry in consistency.false_entries(collection):
             problem = Problem(cause=f"The index leads to row {entry.row} in vain.", collection=name)
             self._found(problem, partial(consistency.drop_entry, collection, listed, entry))
-        for vectors in (Vectors(collection, SPECS[it]) for it in collection.descriptors):
+        for vectors in (Vectors(collection, spec) for spec in Lineup.of(collection).kept):
             if not _has_sound_centroids(vectors):
                 problem = Problem(
                     cause=f"The {vectors.spec.name} centroids are damaged.", collection=name

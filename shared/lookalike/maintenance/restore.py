@@ -14,8 +14,8 @@ from lookalike.records import FileRecord
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.storage.consistency import requeue
+from lookalike.storage.lineup import lacks_vectors
 from lookalike.storage.staging import Staging, written_objects
-from lookalike.storage.vectors import lacks_vectors
 
 
 class RestoreReport(BaseModel):

@@ -12,11 +12,18 @@ DescriptorNames = Annotated[list[str], Field(min_length=1, max_length=16)]
 
 class NewCollection(Body):
     name: CollectionName
-    descriptors: DescriptorNames | None = Field(None, description="Default: all on offer")
+    descriptors: DescriptorNames | None = Field(None, description="Default: the built-in ones")
 
 
 class CollectionChange(Body):
     descriptors: DescriptorNames
+
+
+class Changeover(Answer):
+    """Until every image has the vectors of a new descriptor, the former ones go on answering."""
+
+    default: str = Field(description="The descriptor of a query that names none, meanwhile")
+    images_left: int
 
 
 class CollectionInfo(Answer):
@@ -25,6 +32,7 @@ class CollectionInfo(Answer):
     images: int = Field(description="Searchable images")
     pending: int = Field(description="Images accepted and not yet extracted")
     last_refit: int | None = Field(description="Unix time")
+    changeover: Changeover | None = None
 
 
 class Collections(Answer):

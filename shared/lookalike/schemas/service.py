@@ -18,6 +18,7 @@ class Worker(Answer):
     host: str
     pid: int
     descriptors: list[str]
+    device: Literal["cpu", "gpu"] = Field("cpu", description="Where it runs models")
 
 
 class Status(Answer):

@@ -2,7 +2,6 @@
 
 import secrets
 import time
-from dataclasses import replace
 from itertools import islice
 
 from pydantic import BaseModel
@@ -121,10 +120,6 @@ class Collections:
         self._database.commit(state)
         transaction.do("HSET", key, name, uid)
         return self.handles([uid])[0]
-
-    def set_descriptors(self, collection: Collection, descriptors: list[str]) -> Collection:
-        collection.write(("HSET", collection.key("state"), "descriptors", " ".join(descriptors)))
-        return replace(collection, descriptors=descriptors)
 
     def is_doomed(self, uid: str) -> bool:
         return any(self._database.call("ZMSCORE", _DOOMED, uid, f"{uid} again"))

@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Rows
-from lookalike.descriptors import SPECS, Spec
+from lookalike.descriptors import Spec
+from lookalike.storage import index
 from lookalike.storage.collection import Collection
-from lookalike.storage.collections import keys_of_identity
 from lookalike.storage.connection import Command
 from lookalike.storage.write import Write, stage_log
 
 Halves = NDArray[np.float16]
 
 _CHUNK = 2_000  # small enough that Redis keeps answering queries in between
+_TWINS = 50  # looked at in each collection; only blank frames come in greater numbers
 
 
 def encode(vector: Floats) -> bytes:
@@ -144,11 +145,19 @@ def stored_vectors(collection: Collection, row: int, identities: Sequence[str]) 
     return {identity: vector for identity, vector in found if vector}
 
 
-def lacks_vectors(collection: Collection, offered: Sequence[str]) -> bool:
-    """As when a descriptor has been added, or an upgrade has given it a new identity."""
-    images = collection.counts().described
-    specs = (SPECS[name] for name in collection.descriptors if name in offered)
-    return any(Vectors(collection, spec).count() < images for spec in specs)
+def vectors_of_twins(
+    collections: Sequence[Collection], pixels: str, identities: Sequence[str]
+) -> dict[str, bytes]:
+    """What any image with these pixels has, by identity, so that no model sees them twice."""
+    bounds = (*index.span(index.of_pixels(pixels)), "LIMIT", 0, _TWINS)
+    reads: list[Command] = [("ZRANGEBYLEX", it.key("index"), *bounds) for it in collections]
+    twins = collections[0].database.pipeline(reads) if reads else []
+    found: dict[str, bytes] = {}
+    for collection, entries in zip(collections, twins, strict=True):
+        for row in map(index.row_of, entries):
+            if lacking := [identity for identity in identities if identity not in found]:
+                found |= stored_vectors(collection, row, lacking)
+    return found
 
 
 @dataclass(frozen=True)
@@ -202,18 +211,3 @@ def publish(
         stage_log(collection, write, [])
         if collection.commit(write):
             return version
-
-
-def keep_only(collection: Collection, identities: set[str]) -> None:
-    """Remove what is stored under any other identity."""
-    while True:
-        write = Write()
-        known = collection.watch_identities(write)
-        for identity in set(known) - identities:
-            for key in keys_of_identity(collection, identity):
-                write.do("UNLINK", key)
-            kept = " ".join(name for name in known if name in identities)
-            write.do("HSET", collection.key("state"), "identities", kept)
-            collection.count(write, generation=1)
-        if collection.commit(write):
-            return

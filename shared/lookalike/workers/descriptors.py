@@ -2,18 +2,23 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from joblib import cpu_count
 from PIL import Image
 
 from lookalike.arrays import Floats
-from lookalike.descriptors import SPECS, Spec
+from lookalike.descriptors import OWN, SPECS, Spec
 from lookalike.descriptors.base import Descriptor, ReadsText
-from lookalike.errors import BadInput
+from lookalike.descriptors.own import layout, model
+from lookalike.descriptors.sessions import Lazy
+from lookalike.errors import BadInput, NotFound, Unavailable
 from lookalike.finding.bearings import Bearings
 from lookalike.settings import Settings
+from lookalike.storage import Store
 from lookalike.storage.collection import Collection
+from lookalike.storage.lineup import Lineup
+from lookalike.storage.models import Models
 from lookalike.turns import aside
 
 _REMEMBERED_QUERIES = 2_048
@@ -25,34 +30,36 @@ def cores(settings: Settings) -> int:
 
 class Descriptors:
     def __init__(self, settings: Settings, threads: int) -> None:
-        runtime = settings.runtime(threads)
-        for name in settings.descriptors:  # `lookalike prepare` may have run on another device
-            SPECS[name].prepare(runtime)
-        self._loaded = {name: SPECS[name].load(runtime) for name in settings.descriptors}
-        self._cache = runtime.cache
+        self._settings, self._runtime = settings, settings.runtime(threads)
+        self._loaded: dict[Spec, Lazy[Descriptor]] = {}
+        for spec in self.offered():
+            self[spec]
         self._bearings: dict[Spec, Bearings] = {}
         self._slot: Callable[[Hashable], list[Floats]] = lru_cache(_REMEMBERED_QUERIES)(
             lambda _: []
         )
 
     def __getitem__(self, spec: Spec) -> Descriptor:
-        return self._loaded[spec.name]
+        return self._loaded.setdefault(spec, Lazy(partial(self._load, spec)))()
 
     def offered(self) -> list[Spec]:
-        return [SPECS[name] for name in self._loaded]
+        """The built-in ones."""
+        return [SPECS[name] for name in self._settings.descriptors]
 
     def of(self, collection: Collection) -> list[Spec]:
-        """Those that the collection holds and this stack offers."""
-        return [SPECS[name] for name in collection.descriptors if name in self._loaded]
+        """Those whose vectors the collection keeps and this stack offers. The default is first."""
+        return [
+            it for it in Lineup.of(collection).kept if it.is_offered(self._settings.descriptors)
+        ]
 
     def choose(self, collection: Collection, name: str | None) -> Spec:
-        usable = self.of(collection)
-        for spec in usable:
+        for spec in self.of(collection):
             if name in (None, spec.name):
                 return spec
         if name is None or name in collection.descriptors:
             wanted = name or collection.descriptors[0]
-            raise BadInput(f"This stack does not offer {wanted}. Add it to LOOKALIKE_DESCRIPTORS.")
+            remedy = "to LOOKALIKE_DESCRIPTORS" if wanted in SPECS else "as a model again"
+            raise BadInput(f"This stack does not offer {wanted}. Add it {remedy}.")
         raise BadInput(
             f"The collection {collection.name!r} has no descriptor {name[:80]!r}. "
             f"It has: {', '.join(collection.descriptors)}."
@@ -69,7 +76,9 @@ class Descriptors:
         """Steps `aside` the first time."""
         if spec not in self._bearings:
             with aside():
-                self._bearings[spec] = Bearings.kept_in(self._cache, spec.identity, self[spec])
+                self._bearings[spec] = Bearings.kept_in(
+                    self._runtime.cache, spec.identity, self[spec]
+                )
         return self._bearings[spec]
 
     def describe_texts(self, spec: Spec, texts: Sequence[str]) -> Floats:
@@ -91,3 +100,16 @@ class Descriptors:
                 else:
                     slot.append(self[spec].describe(query))
         return slot[0].copy()
+
+    def _load(self, spec: Spec) -> Descriptor:
+        if spec.module != OWN:
+            spec.prepare(self._runtime)  # `lookalike prepare` may have run on another device
+            return spec.load(self._runtime)
+        folder = self._runtime.cache / "own" / spec.version
+        try:
+            if not folder.exists():
+                with Models.of(Store.connect(self._settings)).archive(spec) as archive:
+                    layout.install(archive, folder)
+        except (NotFound, BadInput, OSError) as error:  # no fault of the image or query at hand
+            raise Unavailable(f"The model {spec.name} cannot be fetched: {error}") from error
+        return model.load(folder, self._runtime.threads)

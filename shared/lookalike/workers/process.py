@@ -8,6 +8,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 
+from lookalike.descriptors.sessions import device
 from lookalike.errors import LookalikeError, Unavailable
 from lookalike.logs import log_as_json
 from lookalike.schemas.service import Role, Worker
@@ -35,6 +36,7 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
         host=socket.gethostname(),
         pid=os.getpid(),
         descriptors=settings.descriptors,
+        device=device(),
     )
 
     def stop(*_: object) -> None:

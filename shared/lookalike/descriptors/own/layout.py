@@ -1,10 +1,12 @@
 """A model's files, as a folder and as one archive. The layout is that of Immich's CLIP models."""
 
 import hashlib
+import os
 import shutil
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import Annotated, BinaryIO, Literal, TypeVar
 
 from pydantic import BaseModel, Field, PositiveFloat, ValidationError
@@ -112,6 +114,23 @@ def unpack(archive: BinaryIO | Path, folder: Path) -> None:
                     shutil.copyfileobj(source, target)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise BadInput(f"The model is not a whole, plain ZIP archive: {error}") from error
+
+
+def install(archive: BinaryIO, folder: Path) -> None:
+    """Whole or not at all, into a folder named by its version. Several may do it at once."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as staging:
+        unpack(archive, unpacked := Path(staging, "model"))
+        if version_of(unpacked) != folder.name:
+            raise BadInput("Its files are not those that were added.")
+        for name in files_of(unpacked):
+            with (unpacked / name).open("rb") as file:
+                os.fsync(file.fileno())
+        try:
+            unpacked.rename(folder)
+        except OSError:
+            if not folder.exists():
+                raise
 
 
 def _belongs(name: str) -> bool:
