@@ -10,6 +10,7 @@ from lookalike.errors import Unavailable
 from lookalike.library.collections import describe_collection
 from lookalike.library.descriptors import on_offer
 from lookalike.schemas.service import Role, Status
+from lookalike.storage import history
 from lookalike.storage.requirements import check_durable
 from lookalike.storage.room import Room
 from lookalike_gateway.access import Caller
@@ -37,7 +38,9 @@ def status(asking: Caller) -> Status:
     found = obstacles() + _failures(require_room)
     found = found or _failures(lambda: store().objects.check_writable())
     found += _failures(
-        lambda: _require_worker("clusterer"), lambda: check_durable(store().database)
+        lambda: _require_worker("clusterer"),
+        lambda: check_durable(store().database),
+        _require_backups,
     )
     report = Status(
         problems=list(dict.fromkeys(found)),
@@ -69,6 +72,11 @@ def require_room() -> None:
     Room(gateway().settings.stores_folder).require_for_pictures(2 * (request.content_length or 0))
     if (waiting := store().extraction.backlog()) >= gateway().settings.max_backlog:
         raise Unavailable(f"{waiting} images wait for extraction. Uploads resume as they drain.")
+
+
+def _require_backups() -> None:
+    if failure := history.backup_failure(store().database):
+        raise Unavailable(failure)
 
 
 def _require_worker(role: Role) -> None:

@@ -33,6 +33,8 @@ class Settings(BaseSettings):
     s3_bucket: str = "lookalike"
     s3_region: str | None = None
     stores_folder: Path | None = None
+    backups_folder: Path | None = None
+    daily_backups: int = Field(7, ge=0)
 
     threads: int | None = Field(None, ge=1)
     max_backlog: int = Field(100_000, ge=1)

@@ -144,20 +144,6 @@ def test_all_that_is_stored_comes_back_and_pending_images_go_on(
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
 
 
-def test_a_second_backup_copies_only_what_is_new_and_drops_what_is_gone(
-    bench, new_bench, records, tmp_path
-):
-    back_up(bench, tmp_path)
-    bench.erase([records[0].row])
-    bench.add([jpeg(50)])
-    assert back_up(bench, tmp_path).originals_copied == 1
-    assert len(files_in(tmp_path / "files")) == 2 * 8 + 1
-
-    restore_into(target := new_bench(), tmp_path)
-    assert holdings(target) == holdings(bench)
-    assert back_up(target, tmp_path).originals_copied == 0
-
-
 @pytest.mark.parametrize("step", [(Folder, "add"), (Folder, "publish")])
 def test_an_interrupted_backup_leaves_the_last_one_whole(bench, new_bench, records, tmp_path, step):
     back_up(bench, tmp_path)
@@ -202,8 +188,8 @@ def test_writes_during_a_backup_are_in_it_whole(bench, new_bench, records, tmp_p
         bench.work()
 
     with (
-        once_before(Catalog, "put", while_records_are_read),
-        once_before(Catalog, "pages", while_pictures_are_copied),
+        once_before(Catalog, "put_page", while_records_are_read),
+        once_before(Catalog, "page_numbers", while_pictures_are_copied),
     ):
         assert back_up(bench, tmp_path).problems == []
     restore_into(target := new_bench(), tmp_path)
@@ -379,3 +365,23 @@ def test_a_thumbnail_that_a_backup_lacks_is_made_again(bench, new_bench, records
     with once_before(imaging, "thumbnail", lambda: None):
         target.work()
     assert holdings(target) == expected
+
+
+def test_a_second_check_reads_only_the_pictures_that_were_written_since(
+    bench, records, tmp_path, monkeypatch
+):
+    read, stream = [], Objects.stream
+    monkeypatch.setattr(
+        Objects, "stream", lambda self, name: read.append(name) or stream(self, name)
+    )
+
+    def reads(**options):
+        read.clear()
+        return [it.cause for it in problems(bench, cache=tmp_path, **options)], len(set(read))
+
+    assert [reads(), reads(), reads(verify=True)] == [([], 16), ([], 0), ([], 16)]
+    bench.add([jpeg(50)])
+    bench.collection.put_original(1, io.BytesIO(bytes(records[0].file.size)), records[0].file.size)
+    bench.store.objects.remove([object_name(bench.collection.uid, "thumbnails", 2)])
+    causes = ["Its original fails its checksum.", "Its thumbnail is missing."]
+    assert [reads(), reads()] == [(causes, 4), (causes, 2)]

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -17,10 +18,12 @@ from filelock import FileLock, Timeout
 
 from lookalike.client import Client
 from lookalike.errors import Conflict, NoRoom, Unavailable
-from lookalike.local_stack import lock_file, running_file, running_settings
+from lookalike.local_stack import local_backups_folder, lock_file, running_file, running_settings
 from lookalike.programs import install
 from lookalike.settings import Settings
 from lookalike.sign_in_link import sign_in_link
+from lookalike.storage.database import Database
+from lookalike.storage.room import Room
 from lookalike_cli.output import say
 from lookalike_cli.stack import ballast, reaper, servers
 from lookalike_cli.stack.redis_log import find_damage
@@ -133,13 +136,36 @@ def _start(
     }
     servers.write_private(running_file(settings.data), json.dumps(shared, indent=2))
     _wait_until(supervisor, lambda: all(map(servers.listens, stores.ports)))
+    _part_from_original(supervisor, settings, shared["redis_url"])
     supervisor.start(_services(shared, settings, port, extractors, searchers))
 
     with Client(url, api_key, patience=0) as client:
-        _wait_until(supervisor, lambda: _worker_count(client) == extractors + searchers + 1)
+        _wait_until(supervisor, _Readiness(client, workers=extractors + searchers + 1))
     say(f"Lookalike is running at {url}, with its data in {settings.data}")
     say(f"Open {sign_in_link(url, api_key)}")
     say("`lookalike link --key` prints the API key. Ctrl-C stops everything.")
+
+
+def _part_from_original(supervisor: Supervisor, settings: Settings, redis_url: str) -> None:
+    """A copy of a data folder must not add to the original's backups. A moved one goes on."""
+    data, home = settings.data, settings.data / "run" / "home"
+    earlier = Path(os.fsdecode(home.read_bytes())) if home.exists() else None
+    if earlier == data.resolve():
+        return
+    if earlier and (earlier / "secrets.json").exists() and not earlier.samefile(data):
+        database = Database(redis_url, Room(None))
+
+        def has_loaded() -> bool:
+            with suppress(Unavailable):
+                return bool(database.origin())
+            return False
+
+        _wait_until(supervisor, has_loaded)
+        shutil.rmtree(data / "backups", ignore_errors=True)
+        database.forget_origin()
+        say(f"This is a copy of {earlier}, and from now on a stack of its own.", err=True)
+    with suppress(OSError):
+        home.write_bytes(bytes(data.resolve()))
 
 
 def _services(
@@ -147,6 +173,7 @@ def _services(
 ) -> list[Program]:
     environment = {f"LOOKALIKE_{name.upper()}": value for name, value in shared.items()}
     environment["LOOKALIKE_STORES_FOLDER"] = str(settings.data)
+    environment["LOOKALIKE_BACKUPS_FOLDER"] = str(local_backups_folder(settings))
 
     def service(name: str, *arguments: str, **more: str) -> Program:
         # -P: a folder named like one of our modules in the current directory must not be imported.
@@ -170,7 +197,20 @@ def _wait_until(supervisor: Supervisor, condition: Callable[[], bool]) -> None:
         time.sleep(0.1)
 
 
-def _worker_count(client: Client) -> int:
-    with suppress(Unavailable):
-        return len(client.status().workers)
-    return 0
+class _Readiness:
+    """Whether all workers are up. Meanwhile, it tells how an upgrade of the data is going."""
+
+    def __init__(self, client: Client, workers: int) -> None:
+        self._client = client
+        self._workers = workers
+        self._told = ""
+
+    def __call__(self) -> bool:
+        with suppress(Unavailable):
+            status = self._client.status()
+            for news in status.problems:
+                if "being upgraded" in news and news != self._told:
+                    say(news, err=True)
+                    self._told = news
+            return len(status.workers) == self._workers
+        return False

@@ -18,15 +18,15 @@ from lookalike.storage.write import Write
 
 def empty_trash(collection: Collection) -> Changed:
     """This also ends every step that could be undone, as those hold tags too."""
-    erased = _erase_deleted(collection, time.time())
+    erased = _erase_deleted(collection, time.time(), on_request=True)
     history.rewrite_if_stale(collection.database)
     return Changed(images=erased)
 
 
-def erase_collections(store: Store, uids: list[str]) -> None:
+def erase_collections(store: Store, uids: list[str], *, on_request: bool = True) -> None:
     """Of those in the trash."""
     for uid in uids:
-        history.mark_stale(store.database)
+        history.mark_stale(store.database, on_request=on_request)
         transaction = Transaction(frees_memory=True)
         transaction.expectations.append(("HEXISTS", TRASHED, uid, 1))
         transaction.do("HDEL", TRASHED, uid)
@@ -40,12 +40,14 @@ def erase_expired(store: Store) -> None:
     """Whatever has lain in any trash for its thirty days."""
     until = time.time() - KEEP_SECONDS
     for collection in store.collections.all():
-        _erase_deleted(collection, until)
+        _erase_deleted(collection, until, on_request=False)
     trashed = store.collections.trashed()
-    erase_collections(store, [uid for uid, entry in trashed.items() if entry.deleted <= until])
+    erase_collections(
+        store, [uid for uid, entry in trashed.items() if entry.deleted <= until], on_request=False
+    )
 
 
-def _erase_deleted(collection: Collection, until: float) -> int:
+def _erase_deleted(collection: Collection, until: float, *, on_request: bool) -> int:
     def is_due(file: FileRecord) -> bool:
         return file.deleted is not None and time_of(file.deleted) <= until
 
@@ -68,7 +70,7 @@ def _erase_deleted(collection: Collection, until: float) -> int:
     oldest = collection.records_with_hidden(rows[:1]).values()
     if not (ended or any(is_due(file) for record in oldest for file in record.files)):
         return 0
-    history.mark_stale(collection.database)
+    history.mark_stale(collection.database, on_request=on_request)
     names, watched = set[str](), folders.folders(collection).all()
     erased = collection.update(rows, without_due, keep_out, frees_memory=True)
     for step in ended:
@@ -76,5 +78,6 @@ def _erase_deleted(collection: Collection, until: float) -> int:
         collection.commit(write)
     forget_names(collection, names)
     forget_unused(collection)
-    history.mark_stale(collection.database)  # another caller may have rewritten it halfway
+    # Again, as another caller may have rewritten the log or made a backup halfway.
+    history.mark_stale(collection.database, on_request=on_request)
     return len(erased)

@@ -30,6 +30,6 @@ class Meter:
         self._total = total
         self._progress = progress
 
-    def advance(self) -> None:
-        self._finished += 1
+    def advance(self, count: int = 1) -> None:
+        self._finished += count
         self._progress(self._finished, max(self._total, self._finished))

@@ -1,139 +1,173 @@
-"""All of a backup but the pictures, in one SQLite file."""
+"""All of a backup but the pictures: a small table of contents, and the pages that it names.
 
+A page that has not changed has the digest that it had, so generations share it.
+"""
+
+import gzip
 import json
-import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, Protocol
 
-from lookalike.errors import LookalikeError
+from pydantic import BaseModel, TypeAdapter
+
+from lookalike.maintenance.folder import Folder
 from lookalike.records import ImageRecord
 from lookalike.schemas.service import Key
-from lookalike.storage.migration import FORMAT, upgraded_record
 from lookalike.storage.snapshot import Field
 
-_PAGE = 200
-_SCHEMA = """
-PRAGMA journal_mode = OFF;
-PRAGMA synchronous = OFF;
-CREATE TABLE collections (name TEXT PRIMARY KEY, descriptors TEXT);
-CREATE TABLE images (
-    collection TEXT, row INTEGER, id TEXT, record TEXT, thumbnail TEXT,
-    PRIMARY KEY (collection, row)
-);
-CREATE INDEX thumbnails ON images (thumbnail);
-CREATE TABLE originals (
-    collection TEXT, row INTEGER, sha256 TEXT, PRIMARY KEY (collection, row, sha256)
-);
-CREATE INDEX digests ON originals (sha256);
-CREATE TABLE vectors (
-    collection TEXT, row INTEGER, identity TEXT, vector BLOB,
-    PRIMARY KEY (collection, row, identity)
-);
-CREATE TABLE fields (collection TEXT, part TEXT, name BLOB, value BLOB);
-CREATE TABLE keys (digest TEXT PRIMARY KEY, key TEXT);
-"""
+PAGE_ROWS = 500
 
 
 @dataclass(frozen=True)
 class Saved:
-    record: ImageRecord
-    thumbnail: str | None  # its digest
+    """One image. Its record stays text, as few need reading in a later backup."""
+
+    row: int
+    id: str
+    stored: str
+    shown: bool
+    originals: dict[str, int]  # their sizes, by digest
+    thumbnail: str | None = None  # its digest
+    lacks_thumbnail: bool = False  # it should have one
+
+    @classmethod
+    def of(cls, record: ImageRecord, stored: str, thumbnail: str | None) -> "Saved":
+        originals = {file.sha256: file.size for file in record.stored_files}
+        lacks = record.stage != "accepted" and not thumbnail
+        return cls(record.row, record.id, stored, record.shown, originals, thumbnail, lacks)
+
+    @property
+    def record(self) -> ImageRecord:
+        return ImageRecord.model_validate_json(self.stored)
 
 
-@contextmanager
-def new_catalog(path: Path) -> Iterator["Catalog"]:
-    path.unlink(missing_ok=True)
-    with _connect(path, "nolock=1") as database:  # the folder's lock covers it
-        database.executescript(_SCHEMA)
-        yield Catalog(database)
-        database.commit()
+Vectors = dict[int, dict[str, bytes]]  # by row, then by identity
+_SAVED = TypeAdapter(list[Saved])
 
 
-@contextmanager
-def open_catalog(path: Path, storage_format: int = FORMAT) -> Iterator["Catalog"]:
-    with _connect(path, "mode=ro&immutable=1") as database:
-        yield Catalog(database, storage_format)
+class Page(BaseModel):
+    records: str
+    vectors: str
 
 
-@contextmanager
-def _connect(path: Path, options: str) -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{options}", uri=True)) as opened:
-            yield opened
-    except sqlite3.OperationalError as error:  # such as a full disk
-        raise LookalikeError(f"{path}: {error}") from error
+class Contents(BaseModel):
+    """Of one collection. The strings in `pages` and `fields` are digests."""
+
+    uid: str
+    descriptors: list[str]
+    pages: dict[int, Page] = {}
+    fields: list[str] = []
 
 
+class TableOfContents(BaseModel):
+    collections: dict[str, Contents] = {}
+    keys: dict[str, Key] = {}
+
+
+class Readable(Protocol):
+    """A catalog of any format. A page that is missing is empty, and a damaged one raises."""
+
+    def collections(self) -> dict[str, list[str]]: ...
+    def uids(self) -> dict[str, str]: ...
+    def page_numbers(self, name: str) -> list[int]: ...
+    def records(self, name: str, number: int) -> dict[int, Saved]: ...
+    def vectors(self, name: str, number: int) -> Vectors: ...
+    def fields(self, name: str) -> Iterator[Field]: ...
+    def keys(self) -> dict[str, Key]: ...
+    def digests(self, passed: set[str]) -> Iterator[str]: ...
+
+
+def page_of(row: int) -> int:
+    return (row - 1) // PAGE_ROWS
+
+
+@dataclass
 class Catalog:
-    def __init__(self, database: sqlite3.Connection, storage_format: int = FORMAT) -> None:
-        self._run = database.execute
-        self._parse = upgraded_record if storage_format == 1 else ImageRecord.model_validate_json
-
-    def add_collection(self, name: str, descriptors: list[str], fields: Iterable[Field]) -> None:
-        self._run("INSERT INTO collections VALUES (?, ?)", (name, json.dumps(descriptors)))
-        for field in fields:
-            self._run("INSERT INTO fields VALUES (?, ?, ?, ?)", (name, *field))
-
-    def remove_collection(self, name: str) -> None:
-        self._run("DELETE FROM collections WHERE name = ?", [name])
-        for table in ("images", "originals", "vectors", "fields"):
-            self._run(f"DELETE FROM {table} WHERE collection = ?", [name])
+    folder: Folder
+    table: TableOfContents = field(default_factory=TableOfContents)
 
     def collections(self) -> dict[str, list[str]]:
         """Their descriptors, by name."""
-        return {name: json.loads(it) for name, it in self._run("SELECT * FROM collections")}
+        return {name: it.descriptors for name, it in self.table.collections.items()}
 
-    def fields(self, collection: str) -> Iterator[Field]:
-        query = "SELECT part, name, value FROM fields WHERE collection = ?"
-        return map(Field._make, self._run(query, [collection]))
+    def uids(self) -> dict[str, str]:
+        return {name: it.uid for name, it in self.table.collections.items()}
 
-    def put(self, collection: str, record: ImageRecord, vectors: Mapping[str, bytes]) -> None:
-        place, stored = (collection, record.row), record.as_stored()
-        self._run("REPLACE INTO images VALUES (?, ?, ?, ?, NULL)", (*place, record.id, stored))
-        for file in record.stored_files:
-            self._run("REPLACE INTO originals VALUES (?, ?, ?)", (*place, file.sha256))
-        for vector in vectors.items():
-            self._run("REPLACE INTO vectors VALUES (?, ?, ?, ?)", (*place, *vector))
+    def page_numbers(self, name: str) -> list[int]:
+        return sorted(self.table.collections[name].pages)
 
-    def remove(self, collection: str, row: int) -> None:
-        for table in ("images", "originals", "vectors"):
-            self._run(f"DELETE FROM {table} WHERE collection = ? AND row = ?", (collection, row))
+    def records(self, name: str, number: int) -> dict[int, Saved]:
+        page = self._page(name, number)
+        return {saved.row: saved for saved in self._read_records(page.records)} if page else {}
 
-    def set_thumbnail(self, collection: str, row: int, digest: str | None) -> None:
-        query = "UPDATE images SET thumbnail = ? WHERE collection = ? AND row = ?"
-        self._run(query, (digest, collection, row))
+    def vectors(self, name: str, number: int) -> Vectors:
+        found: Vectors = {}
+        if page := self._page(name, number):
+            for (row, identity), vector in _unpack(self.folder.read(page.vectors)):
+                found.setdefault(row, {})[identity] = vector
+        return found
 
-    def pages(self, collection: str) -> Iterator[list[Saved]]:
-        """Oldest first. The catalog may be changed between pages."""
-        query = (
-            "SELECT record, thumbnail FROM images WHERE collection = ? AND row > ? "
-            "ORDER BY row LIMIT ?"
-        )
-        last = 0
-        while found := self._run(query, (collection, last, _PAGE)).fetchall():
-            page = [Saved(self._parse(record), it) for record, it in found]
-            yield page
-            last = page[-1].record.row
-
-    def vectors(self, collection: str, row: int) -> dict[str, bytes]:
-        query = "SELECT identity, vector FROM vectors WHERE collection = ? AND row = ?"
-        return dict(self._run(query, (collection, row)))
-
-    def count(self) -> int:
-        return int(self._run("SELECT count(*) FROM images").fetchone()[0])
-
-    def mentions(self, digest: str) -> bool:
-        query = (
-            "SELECT 1 FROM originals WHERE sha256 = :it UNION ALL "
-            "SELECT 1 FROM images WHERE thumbnail = :it"
-        )
-        return self._run(query, {"it": digest}).fetchone() is not None
-
-    def put_keys(self, keys: Mapping[str, Key]) -> None:
-        for digest, key in keys.items():
-            self._run("INSERT INTO keys VALUES (?, ?)", (digest, key.model_dump_json()))
+    def fields(self, name: str) -> Iterator[Field]:
+        for digest in self.table.collections[name].fields:
+            for (part, field_name), value in _unpack(self.folder.read(digest)):
+                yield Field(part, field_name.encode("latin-1"), value)
 
     def keys(self) -> dict[str, Key]:
-        return {it: Key.model_validate_json(key) for it, key in self._run("SELECT * FROM keys")}
+        return self.table.keys
+
+    def own_digests(self) -> Iterator[str]:
+        for contents in self.table.collections.values():
+            yield from contents.fields
+            yield from (it for page in contents.pages.values() for it in dict(page).values())
+
+    def digests(self, passed: set[str]) -> Iterator[str]:
+        """Of every file that it needs, but for the pictures of pages that are among `passed`."""
+        for contents in self.table.collections.values():
+            for page in contents.pages.values():
+                for saved in () if page.records in passed else self._read_records(page.records):
+                    yield from (*saved.originals, *filter(None, [saved.thumbnail]))
+        yield from self.own_digests()
+
+    def put_page(
+        self, name: str, number: int, records: dict[int, Saved], vectors: Vectors | None = None
+    ) -> None:
+        """Without `vectors`, it keeps those that it has."""
+        pages = self.table.collections[name].pages
+        if not records:
+            pages.pop(number, None)
+            return
+        text = _SAVED.dump_json([records[row] for row in sorted(records)], exclude_defaults=True)
+        listed = sorted((vectors or {}).items())
+        labelled = (((row, it), own[it]) for row, own in listed for it in sorted(own))
+        pages[number] = Page(
+            records=self.folder.put(gzip.compress(text, 1, mtime=0), mend=True),
+            vectors=pages[number].vectors if vectors is None else self.folder.put(_pack(labelled)),
+        )
+
+    def put_fields(self, name: str, fields: Iterable[Field]) -> None:
+        for _, part in groupby(fields, lambda it: it.part):
+            labelled = {(it.part, it.name.decode("latin-1")): it.value for it in part}
+            digest = self.folder.put(_pack(sorted(labelled.items())), mend=True)
+            self.table.collections[name].fields.append(digest)
+
+    def _page(self, name: str, number: int) -> Page | None:
+        contents = self.table.collections.get(name)
+        return contents.pages.get(number) if contents else None
+
+    def _read_records(self, digest: str) -> list[Saved]:
+        return _SAVED.validate_json(gzip.decompress(self.folder.read(digest)))
+
+
+def _pack(labelled: Iterable[tuple[Any, bytes]]) -> bytes:
+    """A line of JSON with each value's label and length, and then the values."""
+    pairs = list(labelled)
+    head = json.dumps([[label, len(value)] for label, value in pairs]).encode()
+    return b"".join([head, b"\n", *(value for _, value in pairs)])
+
+
+def _unpack(packed: bytes) -> Iterator[tuple[Any, bytes]]:
+    at = packed.index(b"\n") + 1
+    for label, length in json.loads(packed[:at]):
+        yield label, packed[at : (at := at + length)]

@@ -1,7 +1,5 @@
 """Compares records, objects, checksums and vectors, and repairs what can be derived again."""
 
-import hashlib
-import io
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,21 +7,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-from PIL import Image
 from pydantic import BaseModel
 from pyroaring import BitMap
 
 from lookalike.batches import batched
 from lookalike.errors import NotFound
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
-from lookalike.records import ImageRecord
+from lookalike.maintenance.pictures import Pictures
+from lookalike.maintenance.verified import Verified
 from lookalike.storage import Store, consistency, staging
 from lookalike.storage.collection import BATCH, Collection
 from lookalike.storage.lineup import Lineup
 from lookalike.storage.migration import claim_format
-from lookalike.storage.originals import has_left, stream_file
 from lookalike.storage.snapshot import Entry, read_entries, walk
 from lookalike.storage.vectors import Vectors, is_sound
 from lookalike.storage.write import TALLIED, tallies
@@ -47,14 +45,25 @@ class _Fault:
 
 
 def check(
-    store: Store, offered: list[str], progress: Progress, *, repair: bool = False
+    store: Store,
+    offered: list[str],
+    progress: Progress,
+    *,
+    repair: bool = False,
+    verify: bool = False,
+    cache: Path | None = None,
 ) -> CheckReport:
+    """Unless it is to `verify`, it trusts the pictures that `cache` has as read and unchanged."""
     claim_format(store.database)
-    return _Check(store, offered, repair).run(progress)
+    verified = Verified(cache and cache / "checks" / store.database.origin(), afresh=verify)
+    report = _Check(store, offered, Pictures(store.objects, verified), repair).run(progress)
+    verified.save()
+    return report
 
 
 class _Check:
-    def __init__(self, store: Store, offered: list[str], repair: bool) -> None:
+    def __init__(self, store: Store, offered: list[str], pictures: Pictures, repair: bool) -> None:
+        self._pictures = pictures
         self._store = store
         self._offered = offered
         self._repairing = repair
@@ -152,14 +161,14 @@ class _Check:
         if not consistency.is_indexed(collection, record):
             mend = partial(consistency.index_again, collection, record.row)
             yield _Fault("Its id, key or path does not lead to it.", mend)
-        if flaw := _flaw_of_original(collection, record):
+        if flaw := self._pictures.flaw_of_original(collection, record):
             yield _Fault(flaw)
         extract = None if flaw else partial(consistency.requeue, collection, [record])
         if record.pending:
             yield _Fault("It is pending, but in no queue.", extract, passing=True)
         if record.stage != "ready":
             return
-        if flaw := _flaw_of_thumbnail(collection, record):
+        if flaw := self._pictures.flaw_of_thumbnail(collection, record):
             yield _Fault(flaw, extract, passing=True)
         for spec in (it for it in Lineup.of(collection).kept if it.is_offered(self._offered)):
             if spec.identity not in entry.vectors:
@@ -189,7 +198,10 @@ class _Check:
 
     def _check_objects(self) -> None:
         foreign: Counter[str] = Counter()
-        for stray in consistency.stray_objects(self._store):
+        arriving = staging.uids(self._store)
+        for stray in consistency.stray_objects(self._store, self._pictures.stamps):
+            if stray.uid in arriving:
+                continue
             if not (owners := self._store.collections.handles([stray.uid])):
                 foreign[stray.uid] += 1
                 continue
@@ -208,35 +220,6 @@ class _Check:
 
 def _both(first: Repair, second: Repair) -> Repair:
     return lambda: (first(), second())
-
-
-def _flaw_of_original(collection: Collection, record: ImageRecord) -> str | None:
-    """A watched file that is changed, missing or offline is a matter for the next scan."""
-    watched = [file for file in record.present_files if not file.stored]
-    for file in (*record.stored_files, *watched):
-        digest = hashlib.sha256()
-        try:
-            for chunk in stream_file(collection, file):
-                digest.update(chunk)
-        except NotFound:
-            if file.stored:
-                return "Its original is missing."
-            continue
-        if digest.hexdigest() != file.sha256 and (file.stored or not has_left(collection, file)):
-            return "Its original fails its checksum."
-    return None
-
-
-def _flaw_of_thumbnail(collection: Collection, record: ImageRecord) -> str | None:
-    try:
-        with Image.open(io.BytesIO(collection.thumbnail(record.row)), formats=["JPEG"]) as picture:
-            picture.draft("L", (1, 1))
-            picture.load()
-    except NotFound:
-        return "Its thumbnail is missing."
-    except (OSError, Image.DecompressionBombError):
-        return "Its thumbnail is damaged."
-    return None
 
 
 def _has_sound_centroids(vectors: Vectors) -> bool:

@@ -1,7 +1,7 @@
 """A backup on disk. docs/reference/storage.md describes the format.
 
-Files are named by their SHA-256 and never changed. A new backup adds its files, replaces the
-manifest in one step, and only then removes what the old one alone needed.
+Files are named by their SHA-256 and never changed, so all generations share them. A generation
+adds its files, and is then listed in one step.
 """
 
 import fcntl
@@ -10,8 +10,9 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -21,10 +22,14 @@ from lookalike.errors import BadInput, Conflict, NotFound
 from lookalike.storage.migration import FORMAT as STORAGE_FORMAT
 
 FORMAT = 2
-MANIFEST = "lookalike-backup.json"
+MANIFEST = "lookalike-backup.json"  # the newest generation, where every release looks for it
 
 _LOCK = "lookalike-backup.lock"
 _DIGEST = r"^[0-9a-f]{64}$"
+
+
+class Damaged(BadInput):
+    """A file of a backup is missing, or is not what was written."""
 
 
 class Versions(BaseModel):
@@ -34,91 +39,165 @@ class Versions(BaseModel):
     storage_format: int = STORAGE_FORMAT
 
 
-class Manifest(Versions):
+class Generation(Versions):
     origin: str
-    created: str
+    created: datetime
     images: int
     catalog: Annotated[str, StringConstraints(pattern=_DIGEST)]
+    pictures: bool = True  # False: they were left in the object store
+    emptying: str | None = None  # the mark of the last emptying of a trash before it
+
+    @property
+    def name(self) -> str:
+        return f"{self.created:%Y-%m-%dT%H-%M-%S.%f}"[:-3]
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
+    """With `verify`, a file that is already there is read before it is trusted."""
+
+    def __init__(self, path: Path, *, verify: bool = False) -> None:
         self.path = path
-        self.drafts = path / "drafts"
+        self.written: set[str] = set()  # by `put`
+        self._drafts = path / "drafts"
+        self._verify = verify
 
     @contextmanager
-    def writing(self, origin: str) -> Iterator[None]:
+    def writing(self, origin: str, *, wait: bool = False) -> Iterator[None]:
         """Refuses, untouched, a folder that holds anything but this stack's backup."""
         self.path.mkdir(0o700, parents=True, exist_ok=True)
         names = {it.name for it in self.path.iterdir() if not it.name.startswith(".")}
         if names - {"lost+found"} and not names & {MANIFEST, _LOCK}:
             raise BadInput(f"{self.path} holds other files. Name a new or an empty folder.")
         (self.path / _LOCK).touch(0o600)
-        with self._locked(fcntl.LOCK_EX, "r+b"):
-            if (self.path / MANIFEST).exists() and self._manifest().origin != origin:
+        with self._locked(fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB), "r+b"):
+            if any(generation.origin != origin for generation in self.generations()):
                 raise Conflict(
-                    f"{self.path} holds the backup of another stack, which this one would replace. "
+                    f"{self.path} holds the backup of another stack. "
                     "Restore it, or name another folder."
                 )
             self.path.chmod(0o700)
-            self.drafts.mkdir(0o700, exist_ok=True)
+            self._drafts.mkdir(0o700, exist_ok=True)
             try:
                 yield
             finally:
-                shutil.rmtree(self.drafts)
+                shutil.rmtree(self._drafts)
 
     @contextmanager
-    def reading(self) -> Iterator[Manifest]:
-        if not (self.path / MANIFEST).exists():
-            raise NotFound(f"{self.path} holds no finished backup: it has no {MANIFEST}.")
+    def reading(self, name: str = "") -> Iterator[Generation]:
+        """Gives the newest generation whose name begins so."""
         if not (self.path / _LOCK).exists():  # a copy, which no backup has written to
-            yield self._manifest()
+            yield self._choose(name)
             return
-        with self._locked(fcntl.LOCK_SH, "rb"):
-            yield self._manifest()
+        with self._locked(fcntl.LOCK_SH | fcntl.LOCK_NB, "rb"):
+            yield self._choose(name)
+
+    def generations(self, *, strictly: bool = False) -> list[Generation]:
+        """Oldest first. Unless `strictly`, one whose manifest is damaged is passed over."""
+        found = {}
+        for path in (*self.path.glob("generations/[0-9]*.json"), *self.path.glob(MANIFEST)):
+            try:
+                generation = self._parse(path)
+            except Damaged:
+                if strictly:
+                    raise
+            else:
+                found[generation.name] = generation
+        return [found[name] for name in sorted(found)]
+
+    def next_moment(self) -> datetime:
+        """Now, unless the clock was set back: the last generation must be the newest."""
+        later = (it.created + timedelta(milliseconds=1) for it in self.generations())
+        return max([datetime.now(UTC), *later])
 
     def file(self, digest: str) -> Path:
         return self.path / "files" / digest[:2] / digest
 
-    def has(self, digest: str, size: int) -> bool:
-        return self.file(digest).is_file() and self.file(digest).stat().st_size == size
+    def has(self, digest: str, size: int | None = None) -> bool:
+        if self._verify:
+            return self.is_sound(digest)
+        try:
+            return size in (self.file(digest).stat().st_size, None)
+        except FileNotFoundError:
+            return False
 
     def is_sound(self, digest: str) -> bool:
-        return self.file(digest).is_file() and digest_of(self.file(digest)) == digest
+        if not self.file(digest).is_file():
+            return False
+        with self.file(digest).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == digest
+
+    def require_sound(self, digest: str) -> None:
+        if not self.is_sound(digest):
+            raise Damaged(f"A part of the catalog, {self.file(digest)}, is missing or damaged.")
+
+    def read(self, digest: str) -> bytes:
+        self.require_sound(digest)
+        return self.file(digest).read_bytes()
+
+    def put(self, content: bytes, *, mend: bool = False) -> str:
+        """Returns its digest. `mend` is `verify` for this file."""
+        digest = hashlib.sha256(content).hexdigest()
+        if not (self.is_sound(digest) if mend else self.has(digest, len(content))):
+            if not self.file(digest).exists():
+                self.written.add(digest)
+            self.add(digest, [content])
+        return digest
 
     def add(self, digest: str, chunks: Iterable[bytes]) -> bool:
         """False, with nothing added, if the bytes have another digest."""
         found = hashlib.sha256()
-        with tempfile.NamedTemporaryFile(dir=self.drafts, delete=False) as draft:
+        with tempfile.NamedTemporaryFile(dir=self._drafts, delete=False) as draft:
             for chunk in chunks:
                 found.update(chunk)
                 draft.write(chunk)
         if found.hexdigest() != digest:
             Path(draft.name).unlink()
             return False
-        self.adopt(Path(draft.name), digest)
-        return True
-
-    def adopt(self, draft: Path, digest: str) -> None:
         for folder in (self.path / "files", self.file(digest).parent):
             folder.mkdir(0o700, exist_ok=True)
-        _settle(draft, self.file(digest))
+        _settle(Path(draft.name), self.file(digest))
+        return True
 
-    def publish(self, manifest: Manifest) -> None:
+    def publish(self, generation: Generation) -> None:
+        (listing := self.path / "generations").mkdir(0o700, exist_ok=True)
         for folder in (*self.path.glob("files/??"), self.path / "files", self.path):
             _sync(folder)
-        draft = self.drafts / MANIFEST
-        draft.write_text(manifest.model_dump_json(indent=2))
-        _settle(draft, self.path / MANIFEST)
-        _sync(self.path)
+        for listed in (*self.generations(), generation):  # format 1 had only the one manifest
+            if not (path := listing / f"{listed.name}.json").exists():
+                self._write_manifest(listed, path)
+        self._write_manifest(generation, self.path / MANIFEST)
 
-    def prune(self, is_needed: Callable[[str], bool]) -> None:
+    def unlist(self, generations: Iterable[Generation]) -> None:
+        """Their files stay until `prune`."""
+        for generation in generations:
+            for path in self.path.glob(MANIFEST):
+                if self._parse(path) == generation:
+                    path.unlink()
+            (self.path / "generations" / f"{generation.name}.json").unlink(missing_ok=True)
+        for folder in (*self.path.glob("generations"), self.path):
+            _sync(folder)
+
+    def prune(self, needed: Container[str]) -> None:
         for file in self.path.glob("files/??/*"):
-            if re.match(_DIGEST, file.name) and not is_needed(file.name):
+            if re.match(_DIGEST, file.name) and file.name not in needed:
                 file.unlink()
 
-    def _manifest(self) -> Manifest:
-        text = (self.path / MANIFEST).read_bytes()
+    def _choose(self, name: str) -> Generation:
+        if not (found := self.generations() or self.generations(strictly=True)):
+            raise NotFound(f"{self.path} holds no finished backup: it has no {MANIFEST}.")
+        if not (matching := [it for it in found if it.name.startswith(name)]):
+            raise NotFound(
+                f"{self.path} has no generation {name[:80]!r}. `lookalike backups` lists them."
+            )
+        return matching[-1]
+
+    def _write_manifest(self, generation: Generation, path: Path) -> None:
+        (draft := self._drafts / MANIFEST).write_text(generation.model_dump_json(indent=2))
+        _settle(draft, path)
+        _sync(path.parent)
+
+    def _parse(self, path: Path) -> Generation:
+        text = path.read_bytes()
         try:
             found = Versions.model_validate_json(text)
             if found.format > FORMAT or found.storage_format > STORAGE_FORMAT:
@@ -126,23 +205,18 @@ class Folder:
                     f"The backup in {self.path} has a newer format than this release reads. "
                     "Nothing was changed. Upgrade Lookalike."
                 )
-            return Manifest.model_validate_json(text)
+            return Generation.model_validate_json(text)
         except ValidationError as error:
-            raise BadInput(f"{self.path / MANIFEST} is damaged.") from error
+            raise Damaged(f"{path} is damaged.") from error
 
     @contextmanager
     def _locked(self, how: int, mode: str) -> Iterator[None]:
         with (self.path / _LOCK).open(mode) as lock:
             try:
-                fcntl.flock(lock, how | fcntl.LOCK_NB)
+                fcntl.flock(lock, how)
             except BlockingIOError:
                 raise Conflict(f"Another backup or restore is using {self.path}.") from None
             yield
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _settle(draft: Path, target: Path) -> None:

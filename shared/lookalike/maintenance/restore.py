@@ -1,6 +1,7 @@
-"""Fills an empty stack from a backup."""
+"""Fills an empty stack from a generation of a backup."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -8,9 +9,10 @@ from pydantic import BaseModel
 from lookalike.batches import batched
 from lookalike.errors import BadInput
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
-from lookalike.maintenance.catalog import Catalog, Saved, open_catalog
-from lookalike.maintenance.folder import Folder
-from lookalike.records import FileRecord
+from lookalike.maintenance.catalog import Readable, Saved
+from lookalike.maintenance.folder import Damaged, Folder
+from lookalike.maintenance.generations import open_catalog
+from lookalike.records import FileRecord, ImageRecord
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.storage.consistency import requeue
@@ -19,6 +21,7 @@ from lookalike.storage.staging import Staging, written_objects
 
 
 class RestoreReport(BaseModel):
+    generation: str
     created: str  # when the backup was made
     collections: int
     images: int
@@ -32,44 +35,57 @@ def restore(
     offered: list[str],
     progress: Progress,
     *,
+    generation: str = "",
     skip_damaged: bool = False,
 ) -> RestoreReport:
     """Nothing shows in the stack until all is there. After a failure, the next run goes on."""
     folder = Folder(source)
-    with folder.reading() as manifest:
-        if not folder.is_sound(manifest.catalog):
-            raise BadInput(
-                f"The backup's catalog, {folder.file(manifest.catalog)}, is missing or damaged. "
-                "Nothing was changed."
-            )
+    with folder.reading(generation) as chosen:
+        try:
+            catalog = open_catalog(folder, chosen)
+            total = _count(catalog)
+        except Damaged as error:
+            raise Damaged(f"{error} Nothing was changed. Try an earlier generation.") from error
         store.open(offered)
-        with open_catalog(folder.file(manifest.catalog), manifest.storage_format) as catalog:
-            staging = Staging(store, manifest.catalog, catalog.collections())
-            meter, problems = Meter(catalog.count(), progress), []
-            for collection in staging.collections:
-                problems += _fill(staging, collection, folder, catalog, meter)
-            if problems and not skip_damaged:
-                raise BadInput(
-                    f"{len(problems)} of the backup's originals cannot be used, so nothing was "
-                    f"restored. The first is {problems[0].name}: {problems[0].cause} Put good "
-                    "copies in place and run this again, or pass --skip-damaged to restore "
-                    "those images without their originals."
-                )
-            staging.publish(manifest.origin, catalog.keys())
+        # A backup without pictures finds them in the store, where they lie under the old uids.
+        uids = None if chosen.pictures else catalog.uids()
+        staging = Staging(store, chosen.catalog, catalog.collections(), uids)
+        meter, problems = Meter(total, progress), []
+        for collection in staging.collections:
+            problems += _fill(staging, collection, folder, catalog, meter)
+        if problems and not skip_damaged:
+            raise BadInput(
+                f"{len(problems)} of the backup's originals cannot be used, so nothing was "
+                f"restored. The first is {problems[0].name}: {problems[0].cause} Put good "
+                "copies in place and run this again, or pass --skip-damaged to restore "
+                "those images without their originals."
+            )
+        staging.publish(chosen.origin, catalog.keys())
     for collection in staging.collections:
         if lacks_vectors(collection, offered):  # made before a descriptor was upgraded
             store.submit_once(collection, "extract")
     return RestoreReport(
-        created=manifest.created,
+        generation=chosen.name,
+        created=chosen.created.isoformat(timespec="seconds"),
         collections=len(staging.collections),
-        images=manifest.images,
+        images=chosen.images,
         pending=sum(collection.counts().pending for collection in staging.collections),
         problems=problems,
     )
 
 
+def _count(catalog: Readable) -> int:
+    """The records. It reads all that cannot be made again, so that damage shows before a change."""
+    total = 0
+    for name in catalog.collections():
+        total += sum(len(catalog.records(name, number)) for number in catalog.page_numbers(name))
+        for _ in catalog.fields(name):
+            pass
+    return total
+
+
 def _fill(
-    staging: Staging, collection: Collection, folder: Folder, catalog: Catalog, meter: Meter
+    staging: Staging, collection: Collection, folder: Folder, catalog: Readable, meter: Meter
 ) -> list[Problem]:
     written, name, problems = written_objects(collection), collection.name, []
 
@@ -81,27 +97,32 @@ def _fill(
                 collection.put_original(file.stored, content, file.size)
         return is_sound
 
-    def put_pictures(saved: Saved) -> tuple[list[FileRecord], bool]:
+    def put_pictures(saved: Saved, record: ImageRecord) -> tuple[list[FileRecord], bool]:
         """The files whose originals the store then lacks, and whether it has the thumbnail."""
-        thumbnail = saved.record.row in written["thumbnails"]
+        thumbnail = saved.row in written["thumbnails"]
         if not thumbnail and saved.thumbnail and (thumbnail := folder.is_sound(saved.thumbnail)):
-            collection.put_thumbnail(saved.record.row, folder.file(saved.thumbnail).read_bytes())
-        return [file for file in saved.record.stored_files if not put_original(file)], thumbnail
+            collection.put_thumbnail(saved.row, folder.file(saved.thumbnail).read_bytes())
+        return [file for file in record.stored_files if not put_original(file)], thumbnail
 
     with ThreadPoolExecutor(THREADS) as pool:
-        for page in catalog.pages(name):
-            records, unfinished = [saved.record for saved in page], []
-            staging.put_images(collection, [(it, catalog.vectors(name, it.row)) for it in records])
-            for record, (lost, thumbnail) in zip(
-                records, pool.map(put_pictures, page), strict=True
-            ):
+        for number in catalog.page_numbers(name):
+            page, vectors, unfinished = catalog.records(name, number).values(), {}, []
+            with suppress(Damaged):  # they are made again
+                vectors = catalog.vectors(name, number)
+            records = [saved.record for saved in page]
+            for batch in batched(records, 200):
+                staging.put_images(collection, [(it, vectors.get(it.row, {})) for it in batch])
+            outcomes = pool.map(put_pictures, page, records)
+            for record, (lost, thumbnail) in zip(records, outcomes, strict=True):
                 for file in lost:
                     cause = f"{folder.file(file.sha256)} is missing or damaged."
                     problems.append(Problem.of(name, record, cause))
-                if not lost and record.stage != "accepted" and (record.unread or not thumbnail):
+                is_whole = thumbnail and not record.unread and (vectors or record.stage != "ready")
+                if not (lost or is_whole) and record.stage != "accepted":
                     unfinished.append(record)
                 meter.advance()
             requeue(collection, unfinished)
     for fields in batched(catalog.fields(name), 500):
         staging.put_fields(collection, fields)
+    staging.pass_numbers(collection, max(written["originals"] | written["thumbnails"], default=0))
     return problems

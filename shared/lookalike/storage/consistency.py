@@ -4,7 +4,7 @@ Each finding rests on reads made at one instant, and each repair expects those r
 """
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -34,8 +34,8 @@ class Stray:
         return object_name(self.uid, self.kind, self.number)
 
 
-def stray_objects(store: Store) -> Iterator[Stray]:
-    found = (Stray(*parts) for parts in filter(None, map(parse_name, store.objects.names())))
+def stray_objects(store: Store, names: Iterable[str]) -> Iterator[Stray]:
+    found = (Stray(*parts) for parts in filter(None, map(parse_name, names)))
     for uid, objects in groupby(found, lambda it: it.uid):
         for collection in store.collections.handles([uid]):
             with suppress(NotFound):

@@ -12,8 +12,9 @@ from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.storage.collections import DEFAULT, erase_if_unused, is_used, stage_erasure
 from lookalike.storage.database import ORIGIN, Transaction
-from lookalike.storage.keys import COLLECTIONS, stack_key
+from lookalike.storage.keys import COLLECTIONS, collection_key, stack_key
 from lookalike.storage.objects import Kind, parse_name
+from lookalike.storage.reservations import take_rows
 from lookalike.storage.snapshot import Field
 from lookalike.storage.vectors import stage_vectors
 from lookalike.storage.write import Write
@@ -39,13 +40,22 @@ def is_unfinished(store: Store) -> bool:
     return bool(store.database.call("EXISTS", _RESTORE))
 
 
+def uids(store: Store) -> set[str]:
+    """Of the collections that an unfinished restore is filling."""
+    return {collection.uid for collection in store.collections.listed_in(_STAGED)}
+
+
 def discard(store: Store) -> None:
     """Remove what an unfinished restore has written. If it is still running, it fails."""
     while True:
         transaction = Transaction(frees_memory=True)
         transaction.expect_field(_RESTORE, "run", store.database.call("HGET", _RESTORE, "run"))
-        for collection in store.collections.listed_in(_STAGED):
-            stage_erasure(transaction, collection.uid)
+        in_place = store.database.call("HGET", _RESTORE, "in_place")
+        for uid in store.database.call("HVALS", _STAGED):
+            if in_place:  # its objects were there before, and may be the only copies
+                _unlink(store, uid.decode())
+            else:
+                stage_erasure(transaction, uid.decode())
         _stage_end(transaction)
         if store.database.commit(transaction):
             store.collections.unlink_doomed()
@@ -53,15 +63,28 @@ def discard(store: Store) -> None:
 
 
 class Staging:
-    def __init__(self, store: Store, source: str, descriptors: Mapping[str, list[str]]) -> None:
-        """Goes on from an unfinished restore of the same `source`, and discards any other."""
+    def __init__(
+        self,
+        store: Store,
+        source: str,
+        descriptors: Mapping[str, list[str]],
+        old_uids: Mapping[str, str] | None = None,
+    ) -> None:
+        """Goes on from an unfinished restore of the same `source`, and discards any other.
+
+        With `old_uids`, the collections take those, and with them the objects that are stored.
+        """
         self._store = store
         self._run = secrets.token_hex(8)
         if has_content(store):
             raise _not_empty()
         earlier, run = store.database.call("HMGET", _RESTORE, "source", "run")
         transaction = Transaction()
-        if earlier != source.encode():
+        if old_uids:  # with no objects to write, starting again costs little
+            discard(store)
+            self._take_uids(descriptors, old_uids)
+            run = self._run
+        elif earlier != source.encode():
             discard(store)
             run = None
             for name, its_descriptors in descriptors.items():
@@ -99,6 +122,10 @@ class Staging:
 
         collection.transact(plan)
 
+    def pass_numbers(self, collection: Collection, highest: int) -> None:
+        """So that no later upload overwrites an object that is newer than the backup."""
+        take_rows(collection, max(highest - collection.counts().rows, 0))
+
     def publish(self, origin: str, keys: Mapping[str, Key]) -> None:
         transaction, default = Transaction(), self._store.collections.get(DEFAULT)
         transaction.expect_field(_RESTORE, "run", self._run)
@@ -122,9 +149,30 @@ class Staging:
         finally:
             self._store.collections.create_default(default.descriptors)
 
+    def _take_uids(self, descriptors: Mapping[str, list[str]], uids: Mapping[str, str]) -> None:
+        collections, transaction = self._store.collections, Transaction()
+        if collections.handles([*uids.values()]) or any(map(collections.is_doomed, uids.values())):
+            raise Conflict(
+                "This backup has no pictures, and its collections are still in this stack, or in "
+                "its trash, or have been erased. It is for a stack whose Redis is new."
+            )
+        transaction.expect_field(_RESTORE, "run", None)
+        transaction.do("HSET", _RESTORE, "run", self._run, "in_place", 1)
+        for name, uid in uids.items():
+            transaction.do("HSET", _STAGED, name, uid)
+        self._commit(transaction)
+        for name, uid in uids.items():
+            state = ("name", name, "descriptors", " ".join(descriptors[name]))
+            self._store.database.call("HSET", collection_key(uid, "state"), *state)
+
     def _commit(self, transaction: Transaction) -> None:
         if not self._store.database.commit(transaction):
             raise Conflict("Another restore, or another writer, has taken this stack over.")
+
+
+def _unlink(store: Store, uid: str) -> None:
+    for key in (collection_key(uid, "state"), *store.database.keys(collection_key(uid, "*"))):
+        store.database.call("UNLINK", key)
 
 
 def _stage_end(transaction: Transaction) -> None:
