@@ -1,5 +1,6 @@
 from lookalike.library import collections, erasing, filtered, steps, tags, trash
 from lookalike.library.presenting import present
+from lookalike.maintenance import daily
 from lookalike.schemas.base import Changed, Page
 from lookalike.schemas.collections import CollectionInfo
 from lookalike.schemas.images import Image
@@ -15,7 +16,7 @@ from lookalike.storage.collection import Collection
 from lookalike_gateway.access import caller
 from lookalike_gateway.api.search import passing
 from lookalike_gateway.api.tagging import undo_bulk_step
-from lookalike_gateway.context import store
+from lookalike_gateway.context import gateway, store
 from lookalike_gateway.routing import Api
 
 api = Api("trash")
@@ -64,7 +65,9 @@ def empty_trash(collection: Collection) -> Changed:
 
     This cannot be undone, and no earlier step can be undone after it.
     """
-    return erasing.empty_trash(collection)
+    erased = erasing.empty_trash(collection)
+    daily.forget_erased(store(), gateway().settings)
+    return erased
 
 
 @api.route("GET /collections/<collection>/steps")
@@ -105,3 +108,4 @@ def erase_collection(trash_id: str) -> None:
     caller().require_all_collections()
     collections.require_trashed(store(), trash_id)
     erasing.erase_collections(store(), [trash_id])
+    daily.forget_erased(store(), gateway().settings)
