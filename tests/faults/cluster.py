@@ -48,6 +48,14 @@ class ClusterStack(Stack):
 
         return eventually(pairs)
 
+    def master_of(self, collection):
+        key = self.store.collections.get(collection).key("state")
+        for name in self.masters():
+            with suppress(Unavailable):  # the others say that it has moved
+                self.node(name).call("EXISTS", key)
+                return name
+        raise AssertionError(f"no master holds {collection}")
+
     def fail_over(self, master):
         """Kills it, and keeps it dead until its replica has taken its place."""
         replica = self.node(self.masters()[master])

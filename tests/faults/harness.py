@@ -7,11 +7,9 @@ in the work is up to the scheduler.
 import random
 import time
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median
 
-from lookalike.errors import Unavailable
 from tests.faults import mishaps, signals, stalls
 from tests.faults.ledger import audit
 from tests.faults.traffic import Traffic
@@ -160,14 +158,9 @@ def _fill_disk(stack, traffic):
 
 
 def _fail_over(stack, traffic):
-    """Of the master that holds the collection."""
-    state = stack.store.collections.get(traffic.collection.name).key("state")
-    for name in stack.masters():
-        with suppress(Unavailable):  # the others say that it has moved
-            stack.node(name).call("EXISTS", state)
-            stack.fail_over(name)
-            return []
-    return ["failover: no master holds the collection"]
+    stack.masters()
+    stack.fail_over(stack.master_of(traffic.collection.name))
+    return []
 
 
 _MISHAPS = {
