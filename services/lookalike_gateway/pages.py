@@ -44,6 +44,7 @@ PAGES = [
     Page("explore", "/explore", "Explore", "explore", "bar"),
     Page("review", "/review", "Review", "review", "bar"),
     Page("duplicates", "/duplicates", "Duplicates", "copies", "bar"),
+    Page("audit", "/audit", "Audit", "warning"),
     Page("vocabulary", "/vocabulary", "Vocabulary", "tag"),
     Page("import", "/import", "Import", "upload", "elsewhere"),
     Page("trash", "/trash", "Trash", "trash"),
