@@ -11,7 +11,7 @@ from lookalike_cli.filters import filter_options, warn_of_unknown
 from lookalike_cli.output import say, show, with_confidence
 
 if TYPE_CHECKING:
-    from lookalike.schemas.search import Copy, Results
+    from lookalike.schemas.search import Copy, Result, Results
 
 
 @click.command()
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 @click.option("--sort", help="Of a listing: taken, name or added, or with a - in front.")
 @click.option("--cursor", help="Go on after an earlier page of a listing.")
 @click.option("--crop", nargs=4, type=float, metavar="L T R B", help="A region, as fractions.")
+@click.option("--regions", is_flag=True, help="Also try parts of the image. Slower.")
 @click.option("--copies", is_flag=True, help="Only verified copies of the image.")
 @common.descriptor_option
 @click.option("--metric", type=click.Choice(["euclidean", "cityblock"]))
@@ -96,10 +97,7 @@ def _show_results(found: "Results", looser: bool, copies: bool) -> None:
     from lookalike.schemas.search import LIKELY
 
     shown = [it for it in found.results if looser or it.relevance >= LIKELY]
-    rows = (
-        [f"{it.score:.3f}", it.name, _relation(it.match) if it.match else ", ".join(it.tags), it.id]
-        for it in shown
-    )
+    rows = ([f"{it.score:.3f}", it.name, _remark(it), it.id] for it in shown)
     show(found, False, rows)
     if len(shown) < len(found.results):
         say(f"No {'more ' if shown else ''}matches. For looser matches, add --looser.")
@@ -134,6 +132,12 @@ def _is_file(argument: str) -> bool:
     if looks_like_image or (Path(argument).suffix and "/" in argument and " " not in argument):
         raise click.UsageError(f"There is no file {argument}. To search for words, use --text.")
     return False
+
+
+def _remark(result: "Result") -> str:
+    if result.region:
+        return "at " + " ".join(f"{edge:.2f}" for edge in result.region)
+    return _relation(result.match) if result.match else ", ".join(result.tags)
 
 
 def _relation(match: "Copy") -> str:

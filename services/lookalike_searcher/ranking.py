@@ -18,6 +18,7 @@ from lookalike.mirror.space import Space
 from lookalike.retrieval.distances import distances_to
 from lookalike.retrieval.paging import FIRST_DEPTH, Grouping, Hit, ranking
 from lookalike.schemas.search import Query
+from lookalike_searcher.regions import nearest_to_any
 from lookalike_searcher.target import Target
 from lookalike_searcher.wording import Wording, evidence
 
@@ -120,6 +121,8 @@ class Ranker:
         def search(depth: int, among: Mask | None) -> tuple[Rows, Floats]:
             if self.found_already and depth == FIRST_DEPTH:
                 return self.found_already
+            if self.target.regions:
+                return nearest_to_any(self.space.index, query, self.target, depth, among)
             rows, distances = self.space.index.search(
                 self.target.vector,
                 depth,

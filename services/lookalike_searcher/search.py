@@ -1,7 +1,7 @@
 """One query, from its target to an annotated page of results."""
 
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from lookalike.tags import tag_key
 from lookalike_searcher.copies import verify
 from lookalike_searcher.listing import listing
 from lookalike_searcher.ranking import Ranker, Ranking
+from lookalike_searcher.regions import matched_region, with_regions
 from lookalike_searcher.results import ResultMaker
 from lookalike_searcher.target import Target, resolve
 
@@ -37,11 +38,13 @@ def search(
     """The queries of a batch share a `maker`, and may have had their nearest found together."""
     maker = maker or ResultMaker(mirror)
     if not (upload or query.ranks):
-        if query.unlike or query.crop or query.copies:
+        if query.unlike or query.crop or query.copies or query.regions:
             raise BadInput("A query needs an image, text, or the id of an image in `like`.")
         return listing(mirror, query, maker)
     spec = mirror.descriptors.choose(mirror.collection, query.descriptor)
     target = resolve(mirror, spec, query, upload)
+    if query.regions:
+        target = with_regions(mirror, spec, query, target)
     for _ in range(3):  # a deletion during the search would leave the page short
         ranking, space = _rank(mirror, spec, query, target, found_already)
         hits, copies = ranking.hits, dict[int, Copy]()
@@ -59,11 +62,13 @@ def search(
     def relevance(row: int, cost: float) -> float:
         return 1.0 if row in copies else round(chance(ranking.log_odds(cost)), 4)
 
-    scored = {
+    scored: dict[int, dict[str, Any]] = {
         row: {"score": round(ranking.score(cost), 6), "relevance": likely, "match": copies.get(row)}
         for row, cost in costs.items()
         if (likely := relevance(row, cost)) >= query.min_relevance
     }
+    for row in scored if target.regions else ():
+        scored[row]["region"] = matched_region(space.index, query, target, row)
     annotations = []
     if query.annotate:  # from the first page, so that they are the same on every page
         first_page = page(iter(leading), 0, query.k)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ from lookalike.errors import BadInput, Conflict
 from lookalike.mirror.collection import Mirror
 from lookalike.records import ImageRecord
 from lookalike.retrieval.feedback import refine
+from lookalike.retrieval.regions import Region
 from lookalike.retrieval.words import mix
 from lookalike.schemas.search import Query
 from lookalike.storage.originals import open_picture
@@ -24,6 +26,7 @@ from lookalike_searcher.wording import Wording, interpret
 
 _SIDE = 224
 _COPY_SIDE = 384
+_REGIONS_SIDE = 600
 _LARGEST_SIDE = 4_096
 
 
@@ -35,6 +38,7 @@ class Target:
     picture: Image | None
     named_rows: list[int]  # like and unlike
     subject: ImageRecord | None  # the stored image that the query is, if it is one
+    regions: Sequence[Region] = ()  # of the picture, if they were asked for
 
 
 def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -> Target:
@@ -54,9 +58,9 @@ def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -
             picture = _picture(upload, query)
             subject = _stored_twin(mirror, upload) if query.annotate else None
         positives = np.vstack([descriptors.describe_query(spec, picture), positives])
-    elif query.crop or query.copies:
+    elif query.crop or query.copies or query.regions:
         if not query.like:
-            raise BadInput("`crop` and `copies` need a query image, uploaded or first in `like`.")
+            raise BadInput("`crop`, `copies` and `regions` need an image, or one in `like`.")
         with aside(), open_picture(mirror.collection, named[0]) as original:
             picture = _picture(original, query)
         if query.crop:
@@ -104,7 +108,7 @@ def _stored_twin(mirror: Mirror, upload: BinaryIO) -> ImageRecord | None:
 @aside()
 def _picture(source: BinaryIO, query: Query) -> Image:
     """Decoded at a scale that leaves enough pixels in the crop."""
-    side = _COPY_SIDE if query.copies else _SIDE
+    side = _REGIONS_SIDE if query.regions else _COPY_SIDE if query.copies else _SIDE
     if not query.crop:
         return imaging.decode(source, side).pixels
     left, top, right, bottom = query.crop

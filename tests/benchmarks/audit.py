@@ -82,11 +82,13 @@ def _cleanlab(vectors, given):
 
 
 def _label(collection, samples, tags):
-    every = sorted({count.tag for count in collection.tags()})
-    edits = [
-        ImageEdit(id=it.id, remove_tags=every, add_tags=[tag], set_attributes={"split": _split(at)})
-        for at, (it, tag) in enumerate(zip(samples, tags, strict=True))
-    ]
+    """And no split, as in the data set itself."""
+    old = {"remove_tags": [it.tag for it in collection.tags()], "remove_attributes": ["split"]}
+    _edit(collection, samples, (old | {"add_tags": [tag]} for tag in tags))
+
+
+def _edit(collection, samples, changes):
+    edits = (ImageEdit(id=it.id, **change) for it, change in zip(samples, changes, strict=True))
     for batch in batched(edits, 1_000):
         collection.edit_many(batch)
 
@@ -97,6 +99,8 @@ def _split(at):
 
 def _planted(bench, collection, samples):
     """Blurred copies stay in their original's split, and all others come from the test split."""
+    splits = ({"set_attributes": {"split": _split(at)}} for at in range(len(samples)))
+    _edit(collection, samples, splits)
     chance = np.random.default_rng(0)
     tested = iter(chance.permutation([at for at in range(len(samples)) if _split(at) == "test"]))
     changes = {

@@ -1,10 +1,11 @@
-from typing import Annotated, BinaryIO, cast
+from typing import Annotated, Any, BinaryIO, TypeVar, cast
 
 from flask import request
 
 from lookalike import limits
 from lookalike.errors import BadInput
 from lookalike.files.formats import HEAD_BYTES, sniff
+from lookalike.schemas.base import Body
 from lookalike.schemas.filters import FacetQuery, Facets, Filter
 from lookalike.schemas.questions import Passing
 from lookalike.schemas.search import Answers, Batch, Query, Results
@@ -16,30 +17,39 @@ from lookalike_gateway.uploads import json_field, part_of, refuse_other_parts
 
 api = Api("search", "/api/v1/collections/<collection>")
 
-_BODIES = {
-    "application/json": {"schema": reference(Query)},
-    **multipart("image", image=FILE, query=reference(Query)),
-}
+Asked = TypeVar("Asked", bound=Body)
 
 
-@api.route("POST /search", access="read", takes=_BODIES)
+def bodies_of(kind: type[Body]) -> dict[str, Any]:
+    return {
+        "application/json": {"schema": reference(kind)},
+        **multipart("image", image=FILE, query=reference(kind)),
+    }
+
+
+@api.route("POST /search", access="read", takes=bodies_of(Query))
 def search(collection: Collection) -> Annotated[bytes, Results]:
     """Search by image, by stored images, by words or by a vector
 
     With none of these, list what passes the filter. A query image is not kept.
     """
+    return ask("search", collection, *read_query(Query))
+
+
+def read_query(kind: type[Asked]) -> tuple[Asked, BinaryIO | None]:
+    """From JSON, or from a form that may also hold an image."""
     if request.mimetype != "multipart/form-data":
         if sniff((body := json_body())[:HEAD_BYTES]):
             raise BadInput("Send the image as multipart/form-data, in a part named `image`.")
-        return ask("search", collection, Query.model_validate_json(body))
+        return kind.model_validate_json(body), None
     refuse_other_parts("image", "query")
     images = [part_of(file) for file in request.files.getlist("image")]
-    query = Query.model_validate_json(json_field("query") or "{}", context={"image": bool(images)})
+    query = kind.model_validate_json(json_field("query") or "{}", context={"image": bool(images)})
     if len(images) > 1:
         raise BadInput("A query takes one `image`. Add the others, and name them in `like`.")
     for image in images:
         limits.check_file_size(image.size)
-    return ask("search", collection, query, cast(BinaryIO, images[0]) if images else None)
+    return query, cast(BinaryIO, images[0]) if images else None
 
 
 @api.route("POST /search/batch", access="read")

@@ -15,6 +15,7 @@ import numpy as np
 from PIL.Image import Image, Resampling
 
 from lookalike.arrays import Floats
+from lookalike.turns import aside
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom, as fractions of the query
 
@@ -62,7 +63,8 @@ def find_regions(
     found.sort(key=lambda pair: _distance(pair[0], _first(pair[1])))
     in_turn = (row for rows in zip_longest(*(leads for _, leads in found)) for row in rows)
     rows = [row for row in dict.fromkeys(in_turn) if row is not None][:_SLID]
-    fits = sorted(_fits(query, thumbnails(rows)), reverse=True)[:_FOLLOWED]
+    with aside():
+        fits = sorted(_fits(query, thumbnails(rows)), reverse=True)[:_FOLLOWED]
     regions += [region(box) for fit, box in fits if fit >= _LEAST_FIT]
     if fits and fits[0][0] >= _SURE_FIT:
         return regions

@@ -49,6 +49,9 @@ class Query(Filter):
     strategy: Literal["auto", "exact", "nearest-cluster"] = "auto"
     group_by: AttributeName | None = None
     crop: Region | None = None
+    regions: bool = Field(
+        False, description="Also try parts of the image, as for a product in a scene"
+    )
     copies: bool = False
     annotate: bool | Annotate = True
 
@@ -58,7 +61,11 @@ class Query(Filter):
             raise ValueError("crop is empty: left must be less than right, and top than bottom")
         if set(self.like) & set(self.unlike):
             raise ValueError("an image is in both like and unlike")
-        if self.ranks or (info.context or {}).get("image"):
+        has_image = bool((info.context or {}).get("image"))
+        others = self.text or self.vector or self.unlike or self.copies
+        if self.regions and (others or len(self.like) + has_image > 1):
+            raise ValueError("regions takes one image, and no text, vector, unlike or copies")
+        if self.ranks or has_image:
             if self.sort or self.cursor:
                 raise ValueError("sort and cursor are for listings; a search is ordered by score")
             if self.offset > limits.MAX_SEARCH_OFFSET:
@@ -98,6 +105,11 @@ class Result(Image):
     relevance: float = Field(description="The chance that it is what was asked for; 1 in a listing")
     vector: list[float] | None = Field(
         default=None, description="If asked for", exclude_if=lambda vector: vector is None
+    )
+    region: list[float] | None = Field(
+        default=None,
+        description="With `regions`: the part of the query that it matched, in the form of `crop`",
+        exclude_if=lambda region: region is None,
     )
     match: Copy | None = Field(None, description="Only in a search for copies")
 
