@@ -1,4 +1,4 @@
-"""Commands that add, list, edit, delete and export images."""
+"""Commands that add, list and edit images."""
 
 from pathlib import Path
 from typing import Any
@@ -75,61 +75,3 @@ def edit(
     rows = [("names", image.names), ("tags", image.tags), ("rejected", image.rejected_tags)]
     rows += [(name, [str(value)]) for name, value in image.attributes.items()]
     show(image, as_json, ([title, ", ".join(values)] for title, values in rows))
-
-
-@click.command()
-@click.argument("typed", metavar="[TARGET]", type=click.Path(allow_dash=True), default="-")
-@collection_option
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["csv", "jsonl", "xmp"]),
-    help="Default: xmp for a folder, else by the ending; csv on standard output.",
-)
-@click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl.")
-@click.option("--force", is_flag=True, help="Replace TARGET if it is a file that exists.")
-def export(typed: str, collection: str, form: str | None, as_json: bool, force: bool) -> None:
-    """Write the tags to a CSV or JSON Lines file, or as XMP sidecars in a folder.
-
-    For sidecars, TARGET is the folder that the images were added from.
-    """
-    import io
-    import shutil
-    import tempfile
-
-    from lookalike.files import export as writers
-
-    records, target = connect(collection).export(), Path(typed)
-    form = form or ("jsonl" if as_json else _format_of(typed))
-    if form == "xmp":
-        if str(target) == "-":
-            raise click.UsageError("Name the folder that the sidecars go into.")
-        report = writers.write_sidecars(records, target)
-        for problem in report.problems:
-            say(problem, err=True)
-        say(
-            f"{report.written} written, {report.unchanged} unchanged, {report.untagged} untagged, "
-            f"{report.elsewhere} not in this folder"
-        )
-        raise SystemExit(1 if report.problems else 0)
-    if str(target) != "-" and target.exists() and not force:
-        raise click.ClickException(f"{target} exists. Choose another name, or add --force.")
-    with tempfile.TemporaryFile() as draft:  # so that an export that breaks off replaces nothing
-        # Excel needs the byte order mark to read a CSV file as UTF-8.
-        encoding = "utf-8" if form == "jsonl" or str(target) == "-" else "utf-8-sig"
-        text = io.TextIOWrapper(draft, encoding, newline="", write_through=True)
-        (writers.write_jsonl if form == "jsonl" else writers.write_csv)(records, text)
-        draft.seek(0)
-        with click.open_file(target, "wb") as file:
-            shutil.copyfileobj(draft, file)
-
-
-def _format_of(typed: str) -> str:
-    if Path(typed).is_dir():
-        return "xmp"
-    if typed.endswith("/"):
-        raise click.UsageError(f"There is no folder {typed}. With --format xmp it is made.")
-    ending = "csv" if typed == "-" else Path(typed).suffix[1:].lower()
-    if ending not in ("csv", "jsonl"):
-        raise click.UsageError(f"{typed} is no folder, .csv or .jsonl. To go on, give --format.")
-    return ending

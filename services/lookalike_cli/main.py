@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from lookalike.errors import LookalikeError
-from lookalike_cli import collections, duplicates, images, maintenance, service, tags, trash
+from lookalike_cli import collections, duplicates, export, images, maintenance, service, tags, trash
 from lookalike_cli.audit import audit
 from lookalike_cli.descriptors import descriptors
 from lookalike_cli.evaluate import evaluate
@@ -49,7 +49,8 @@ for command in (
     images.add,
     images.images,
     images.edit,
-    images.export,
+    export.export,
+    export.restore_hierarchy,
     trash.delete,
     trash.trash,
     trash.undo,

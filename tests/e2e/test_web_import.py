@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from lookalike.files import xmp
+from tests.support.exiftool import packet
 from tests.support.pictures import encoded, jpeg, scene
 from tests.support.web import look_at, stopped, write
 
@@ -62,9 +62,9 @@ def test_a_link_leads_to_its_page_after_signing_in(new_page, stack, collection, 
 def test_a_folder_gives_the_same_names_and_tags_as_with_the_command(visit, collection, tmp_path):
     readable = {
         "a.jpg": jpeg(1),
-        "a.xmp": xmp.add_keywords(xmp.EMPTY_PACKET, ["Zürich", "R&D"]) + b"\0\0",
+        "a.xmp": packet(["Zürich", "R&D"]) + b"\0\0",
         "trip/b.TIF": encoded(scene(2), "TIFF"),
-        "trip/b.TIF.xmp": xmp.add_keywords(xmp.EMPTY_PACKET, ["lake"]),
+        "trip/b.TIF.xmp": packet(["lake"]),
         "trip/no extension": jpeg(3),
     }
     clutter = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 FILE, TAGS, ATTRIBUTES, KEY, ID = "file", "tags", "attributes", "key", "lookalike_id"
+BULK_TAGS = "bulk_tags"  # in an export: those of the tags that were accepted in bulk
 
 # A spreadsheet set to another separator starts a new cell at a semicolon, tab or line break.
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"

@@ -1,9 +1,10 @@
 """Everything that the disk says about a set of images, short of opening them."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.files.folders import find_images
@@ -17,8 +18,7 @@ from lookalike.files.labels import (
 )
 from lookalike.files.sidecars import SidecarIndex
 from lookalike.files.walking import as_text
-from lookalike.files.xmp import usable
-from lookalike.limits import MAX_TAGS_PER_IMAGE
+from lookalike.limits import MAX_TAG_LENGTH, MAX_TAGS_PER_IMAGE
 from lookalike.tags import distinct
 
 
@@ -30,6 +30,7 @@ class GatheredImage:
     sidecars: list[Path]
     attributes: Attributes
     key: str | None = None  # a file that has several keys is gathered once for each
+    guesses: list[str] = field(default_factory=list)  # further tags, accepted in bulk
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,12 @@ class Gathered:
     problems: list[str]
     unmatched: list[Label]
     notes: list[str]
+
+
+def folder_tags(name: str) -> list[str]:
+    """A folder's name as a tag, if it can be one."""
+    tag = re.sub(r"[\x00-\x1f\x7f]+", " ", name).strip()
+    return [tag] if 0 < len(tag) <= MAX_TAG_LENGTH else []
 
 
 def gather(
@@ -60,14 +67,15 @@ def gather(
         own = sidecars.sidecars_of(image.path)
         if tags_from_folder:
             folder = Path(os.path.normpath(image.path.absolute())).parent
-            tags += usable([as_text(folder.name)])
+            tags += folder_tags(as_text(folder.name))
         tags = distinct(tags)
         if len(tags) > MAX_TAGS_PER_IMAGE:
             problems.append(f"{image.name}: only the first {MAX_TAGS_PER_IMAGE:,} tags are used")
             del tags[MAX_TAGS_PER_IMAGE:]
         attributes = dict(label.attributes) if label else {}
         key = label.key if label and label.key else None
-        images.append(GatheredImage(image.path, image.name, tags, own, attributes, key))
+        guesses = label.guesses if label else []
+        images.append(GatheredImage(image.path, image.name, tags, own, attributes, key, guesses))
     notes = []
     if rows and not any(row.tags for row in rows):
         notes.append("The labels hold no tags, only attributes. Tags go in a column named 'tags'.")

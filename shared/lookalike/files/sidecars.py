@@ -6,7 +6,6 @@ from pathlib import Path
 from posixpath import split, splitext
 
 from lookalike.errors import BadInput
-from lookalike.files import xmp
 from lookalike.limits import MAX_JSON_BYTES
 from lookalike.tags import tag_key
 
@@ -16,7 +15,7 @@ def read_packet(path: Path) -> bytes:
         raise BadInput("not a regular file")
     if path.stat().st_size > MAX_JSON_BYTES:
         raise BadInput(f"larger than {MAX_JSON_BYTES >> 20} MiB")
-    return path.read_bytes().lstrip() or xmp.EMPTY_PACKET
+    return path.read_bytes()
 
 
 def match_sidecars(paths: Iterable[str]) -> dict[str, list[str]]:

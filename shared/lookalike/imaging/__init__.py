@@ -1,4 +1,4 @@
-"""The one place where bytes become pixels: upright sRGB, with keywords and thumbnails."""
+"""The one place where bytes become pixels: upright sRGB, and thumbnails."""
 
 from lookalike.imaging.picture import Picture, decode, preview, thumbnail
 

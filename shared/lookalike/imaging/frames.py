@@ -22,7 +22,6 @@ from lookalike.imaging.shrink import Need, shrink
 _Tag = ExifTags.Base
 _MOMENT = (_Tag.DateTimeOriginal, _Tag.SubsecTimeOriginal)
 _SETTINGS = (_Tag.ExposureTime, _Tag.FNumber, _Tag.ISOSpeedRatings, _Tag.ExposureBiasValue)
-_MOTION = (b"MotionPhoto", b"MicroVideo")  # how phones announce the film after a JPEG's picture
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def traces(source: BinaryIO) -> Traces:
     opened = open_image(_rewound(source), source, Need(1, 1))
     shot: dict[int, str] = {}
     with suppress(Exception):  # EXIF can be broken in every way
-        exif = opened.metadata.exif_tags.get_ifd(ExifTags.IFD.Exif)
+        exif = opened.exif.tags.get_ifd(ExifTags.IFD.Exif)
         shot |= {tag: str(exif[tag]).strip("\0 ") for tag in _MOMENT if tag in exif}
         # Programs rewrite fractions, so they are compared as rounded numbers.
         shot |= {tag: f"{float(exif[tag]) + 0:.2g}" for tag in _SETTINGS if tag in exif}
@@ -48,7 +47,7 @@ def traces(source: BinaryIO) -> Traces:
     return Traces(
         {int(tag): value for tag, value in shot.items() if value},
         tuple(tables.get(0, ())),
-        any(sign in packet for packet in opened.metadata.xmp for sign in _MOTION),
+        opened.has_film,
     )
 
 

@@ -10,7 +10,7 @@ from PIL.AvifImagePlugin import AvifImageFile
 from lookalike.files.boxes import boxes
 from lookalike.files.formats import Format
 from lookalike.imaging.colour import coded_space
-from lookalike.imaging.opened import Metadata, Opened, check_size
+from lookalike.imaging.opened import Exif, Opened, check_size
 from lookalike.imaging.shrink import Need
 
 
@@ -26,10 +26,8 @@ def open_avif(source: BinaryIO, need: Need) -> Opened:
     colour = image.info.get("icc_profile")
     if not colour and (at := data.find(b"colrnclx", 0, 65_536)) >= 0:
         colour = coded_space(*struct.unpack_from(">HH", data, at + 8))
-    metadata = Metadata(image.info.get("exif", b""), [image.info.get("xmp", b"")])
-    return Opened(
-        Format.AVIF, image, size, metadata, metadata.orientation(), colour, image.n_frames
-    )
+    exif = Exif(image.info.get("exif", b""))
+    return Opened(Format.AVIF, image, size, exif, exif.orientation(), colour, image.n_frames)
 
 
 def open_heic(source: BinaryIO, need: Need) -> Opened:
@@ -44,13 +42,12 @@ def open_heic(source: BinaryIO, need: Need) -> Opened:
     image.draft(None, need.least(size))
     need.reserve(image.size, 7)
     info = image.info
-    blocks = [block["data"] for block in info.get("metadata", []) if block["type"] == "iptc"]
-    metadata = Metadata(info.get("exif") or b"", [info.get("xmp") or b""], b"".join(blocks))
+    exif = Exif(info.get("exif") or b"")
     colour = info.get("icc_profile")
     if not colour and (coded := info.get("nclx_profile")):
         colour = coded_space(coded["color_primaries"], coded["transfer_characteristics"])
     # The decoder turns the picture as the container says. EXIF only repeats that.
-    return Opened(Format.HEIC, image, size, metadata, colour=colour, frames=image.n_frames)
+    return Opened(Format.HEIC, image, size, exif, colour=colour, frames=image.n_frames)
 
 
 def _ends_of_items(data: memoryview) -> Iterator[int]:

@@ -10,14 +10,13 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from lookalike.files.formats import Format
-from lookalike.imaging.opened import Metadata, Opened, check_size
+from lookalike.imaging.opened import Exif, Opened, check_size
 from lookalike.imaging.previews import previews, stands_in
 from lookalike.imaging.shrink import Need
 
 _EXIF = b"Exif\0"
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
-_MORE_XMP = b"http://ns.adobe.com/xmp/extension/\0"
-_PHOTOSHOP = b"Photoshop 3.0\0"
+_MOTION = (b"MotionPhoto", b"MicroVideo")  # how phones announce the film after the picture
 _PROFILE = b"ICC_PROFILE\0"
 _PREVIEWS = b"MPF\0"
 _START_OF_FRAME = (0xC0, 0xC1, 0xC2)
@@ -54,18 +53,10 @@ def open_jpeg(source: BinaryIO, need: Need) -> Opened:
     def parts(prefix: bytes) -> list[bytes]:
         return [note[len(prefix) :] for note in split.notes if note.startswith(prefix)]
 
-    # Extended XMP: a 32-byte id, the total length, this part's offset, the part.
-    more_xmp = b"".join(part[40:] for part in sorted(parts(_MORE_XMP)))
-    metadata = Metadata(
-        exif=b"".join(part[1:] for part in parts(_EXIF)),
-        xmp=parts(_XMP) + ([more_xmp] if more_xmp else []),
-        iptc=b"".join(parts(_PHOTOSHOP)),
-    )
-    profile = b"".join(part[2:] for part in sorted(parts(_PROFILE)))
-    colour = profile or metadata.colour()
-    return Opened(
-        Format.JPEG, image, size, metadata, metadata.orientation(), colour, preview=preview
-    )
+    exif = Exif(b"".join(part[1:] for part in parts(_EXIF)))
+    colour = b"".join(part[2:] for part in sorted(parts(_PROFILE))) or exif.colour()
+    has_film = any(sign in packet for packet in parts(_XMP) for sign in _MOTION)
+    return Opened(Format.JPEG, image, size, exif, exif.orientation(), colour, 1, has_film, preview)
 
 
 def _preview(source: BinaryIO, split: _Split, need: Need) -> Image.Image | None:

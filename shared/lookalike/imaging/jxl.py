@@ -7,7 +7,7 @@ profile, or the first frame of an animation. The library itself comes in imageco
 import ctypes
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import files
 from typing import BinaryIO
@@ -18,9 +18,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from lookalike.files.formats import Format
-from lookalike.imaging.opened import Metadata, Opened, check_size
+from lookalike.imaging.opened import Exif, Opened, check_size
 from lookalike.imaging.shrink import Need
-from lookalike.limits import MAX_JSON_BYTES
 
 _BASIC_INFO, _COLOR_ENCODING, _FULL_IMAGE, _NEED_IMAGE_OUT_BUFFER = 0x40, 0x100, 0x1000, 5
 _SUCCESS, _FRAME = 0, 0x400
@@ -62,7 +61,7 @@ def open_jxl(source: BinaryIO, need: Need) -> Opened:
     image = Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
     frames = _frames(data) if info.have_animation else 1
     # The format says that the header alone gives the orientation, whatever EXIF claims.
-    return Opened(Format.JXL, image, image.size, _metadata(data), info.orientation, profile, frames)
+    return Opened(Format.JXL, image, image.size, Exif(), info.orientation, profile, frames)
 
 
 @cache
@@ -130,30 +129,3 @@ def _first_frame(
     call("SetImageOutBuffer", layout, samples.ctypes, ctypes.c_size_t(samples.nbytes))
     call("ProcessInput", expect=_FULL_IMAGE)
     return samples, info, profile.raw
-
-
-def _metadata(data: bytes) -> Metadata:
-    # A "brob" box is another box packed with Brotli, whose type comes first.
-    boxes = {kind + box[:4] if kind == b"brob" else kind: box for kind, box in _boxes(data)}
-
-    def contents(kind: bytes) -> bytes:
-        with suppress(KeyError, RuntimeError):
-            packed = bytes(boxes[b"brob" + kind][4:])
-            return bytes(imagecodecs.brotli_decode(packed, out=MAX_JSON_BYTES))
-        return bytes(boxes.get(kind, b""))
-
-    exif = contents(b"Exif")
-    if not exif.startswith((b"II", b"MM")):  # most writers put an offset first, as they should
-        exif = exif[4 + int.from_bytes(exif[:4]) :]
-    return Metadata(exif, [contents(b"xml ")])
-
-
-def _boxes(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
-    at = len(data) if data.startswith(b"\xff\x0a") else 0  # a bare codestream has none
-    while at + 8 <= len(data):
-        length, header = int.from_bytes(data[at : at + 4]), 8
-        if length == 1:
-            length, header = int.from_bytes(data[at + 8 : at + 16]), 16
-        end = at + length if length >= header else len(data)
-        yield data[at + 4 : at + 8], memoryview(data)[at + header : end]
-        at = end

@@ -1,7 +1,7 @@
 """What a format's reader hands on: an image not yet decoded, and what its header says."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from PIL import ExifTags, Image
@@ -9,7 +9,7 @@ from PIL import ExifTags, Image
 from lookalike.errors import TooLarge
 from lookalike.files.formats import Format
 from lookalike.imaging.colour import ADOBE_RGB, ColourSpace
-from lookalike.limits import MAX_JSON_BYTES, MAX_PIXELS
+from lookalike.limits import MAX_PIXELS
 
 # Decoders keep something for each row and column, so a hairline costs more than its pixels.
 _THINNEST = 16
@@ -18,32 +18,29 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is lower
 
 
 @dataclass
-class Metadata:
-    """Blocks as they stand in the file. Any of them may be broken."""
+class Exif:
+    """As it stands in the file, and perhaps broken. Of all metadata, only this changes pixels."""
 
-    exif: bytes = b""
-    xmp: list[bytes] = field(default_factory=list)
-    iptc: bytes = b""
-    windows_keywords: bytes = b""  # for TIFF, which has no separate EXIF block
+    block: bytes = b""
 
     @cached_property
-    def exif_tags(self) -> Image.Exif:
+    def tags(self) -> Image.Exif:
         tags = Image.Exif()
         with suppress(Exception):
-            tags.load(self.exif)
+            tags.load(self.block)
             return tags
         return Image.Exif()
 
     def orientation(self) -> int:
         with suppress(Exception):
-            return int(self.exif_tags.get(ExifTags.Base.Orientation, 1))
+            return int(self.tags.get(ExifTags.Base.Orientation, 1))
         return 1
 
     def colour(self) -> ColourSpace | None:
         """A camera set to Adobe RGB embeds no profile; it says "R03" in EXIF, as DCF 2.0 asks."""
-        if b"R03\0" in self.exif:
+        if b"R03\0" in self.block:
             with suppress(Exception):
-                if self.exif_tags.get_ifd(ExifTags.IFD.Interop).get(1) == "R03":
+                if self.tags.get_ifd(ExifTags.IFD.Interop).get(1) == "R03":
                     return ADOBE_RGB
         return None
 
@@ -55,10 +52,11 @@ class Opened:
     format: Format
     image: Image.Image
     size: tuple[int, int]
-    metadata: Metadata
+    exif: Exif
     orientation: int = 1
     colour: bytes | ColourSpace | None = None
     frames: int = 1
+    has_film: bool = False  # behind the picture, as phones record it
     preview: Image.Image | None = None  # a smaller copy of `image`, to be decoded in its place
 
 
@@ -70,10 +68,3 @@ def check_size(size: tuple[int, int], limit: int = MAX_PIXELS) -> tuple[int, int
             f" and {limit // _THINNEST:,} pixels a side"
         )
     return size
-
-
-def find_xmp(data: bytes) -> list[bytes]:
-    """The first XMP packet in a file, found by its text as the XMP specification allows."""
-    start = data.find(b"<x:xmpmeta")
-    end = data.find(b"</x:xmpmeta>", start, start + MAX_JSON_BYTES) if start >= 0 else -1
-    return [data[start : end + len(b"</x:xmpmeta>")]] if end >= 0 else []

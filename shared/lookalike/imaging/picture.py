@@ -1,5 +1,6 @@
 """Decoding, in stages: judge the bytes, read the header, shrink, convert colour, turn upright."""
 
+import hashlib
 import io
 from dataclasses import dataclass, replace
 from typing import BinaryIO
@@ -9,11 +10,11 @@ from PIL import Image
 from lookalike.errors import LookalikeError, TooLarge, UnreadableImage
 from lookalike.files.formats import HEAD_BYTES, Format, sniff
 from lookalike.imaging.colour import to_srgb
-from lookalike.imaging.keywords import embedded_keywords
 from lookalike.imaging.memory import Allowance
 from lookalike.imaging.readers import open_image
 from lookalike.imaging.shrink import Need, shrink
 from lookalike.limits import MAX_FILE_BYTES, MAX_PIXELS, check_file_size
+from lookalike.schemas.facts import Facts
 
 THUMBNAIL_SIDE = 384
 PREVIEW_SIDE = 2048
@@ -39,8 +40,17 @@ class Picture:
     width: int
     height: int
     media_type: str
-    keywords: list[str]
     frames: int = 1  # of an animation, or pages; `pixels` are the first
+
+    @property
+    def size(self) -> Facts:
+        return Facts(width=self.width, height=self.height, frames=self.frames)
+
+    @property
+    def digest(self) -> str:
+        """Tells a file's picture again after its metadata has changed."""
+        described = self.size.model_dump_json().encode() + self.pixels.tobytes()
+        return hashlib.sha256(described).hexdigest()[:20]
 
 
 def decode(source: BinaryIO, side: int = 224) -> Picture:
@@ -86,8 +96,7 @@ def _decode(source: BinaryIO, need: Need) -> Picture:
         if opened.orientation >= 5:
             width, height = height, width
     pixels.info = {}
-    keywords = embedded_keywords(opened.metadata)
-    return Picture(pixels, width, height, opened.format.value, keywords, opened.frames)
+    return Picture(pixels, width, height, opened.format.value, opened.frames)
 
 
 def _format_of(source: BinaryIO) -> Format:

@@ -10,15 +10,14 @@ from PIL.PngImagePlugin import PngImageFile
 
 from lookalike.files.formats import Format
 from lookalike.imaging.colour import coded_space
-from lookalike.imaging.opened import Metadata, Opened, check_size
+from lookalike.imaging.opened import Exif, Opened, check_size
 from lookalike.imaging.shrink import Need, bytes_a_pixel
 from lookalike.limits import MAX_JSON_BYTES
 
 _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT")
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 _PLAIN_CHUNKS = (b"eXIf", b"cICP", b"acTL")
-_XMP = b"XML:com.adobe.xmp"
-# ImageMagick and Exiv2 keep metadata as hexadecimal text under these names.
+# ImageMagick and Exiv2 keep EXIF as hexadecimal text under these names.
 _HEX = b"Raw profile type "
 
 
@@ -34,15 +33,11 @@ def open_png(source: BinaryIO, need: Need) -> Opened:
     def block(*names: bytes) -> bytes:
         return next((_contents(name, *notes[name]) for name in names if name in notes), b"")
 
-    metadata = Metadata(
-        exif=block(b"eXIf", _HEX + b"exif", _HEX + b"APP1"),
-        xmp=[block(_XMP, _HEX + b"xmp")],
-        iptc=block(_HEX + b"iptc", _HEX + b"8bim"),
-    )
+    exif = Exif(block(b"eXIf", _HEX + b"exif", _HEX + b"APP1"))
     coded = block(b"cICP")
     colour = coded_space(coded[0], coded[1]) if len(coded) == 4 else block(b"iCCP")
     frames = int.from_bytes(block(b"acTL")[:4]) or 1
-    return Opened(Format.PNG, image, size, metadata, metadata.orientation(), colour, frames)
+    return Opened(Format.PNG, image, size, exif, exif.orientation(), colour, frames)
 
 
 def _split(source: BinaryIO) -> tuple[io.BytesIO, dict[bytes, tuple[bytes, bytes]]]:

@@ -10,7 +10,7 @@ from PIL import Image
 from lookalike.errors import UnreadableImage
 from lookalike.files.formats import Format
 from lookalike.imaging.jpeg import open_jpeg
-from lookalike.imaging.opened import Metadata, Opened, check_size, find_xmp
+from lookalike.imaging.opened import Exif, Opened, check_size
 from lookalike.imaging.shrink import Need
 
 if TYPE_CHECKING:
@@ -22,19 +22,16 @@ _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
 _GOOD_PREVIEW = 1_024
 
 
-def open_raw(source: BinaryIO, need: Need, metadata: Metadata | None = None) -> Opened:
+def open_raw(source: BinaryIO, need: Need) -> Opened:
     from rawpy import _rawpy as libraw  # loaded on first use, as it starts OpenMP
 
     data = source.read()
-    metadata = metadata or Metadata(xmp=find_xmp(data))
     try:
         with libraw.RawPy() as raw:
             raw.open_buffer(io.BytesIO(data))
             sizes = raw.sizes
             size = check_size((sizes.width, sizes.height))
-            opened = Opened(
-                Format.RAW, Image.Image(), size, metadata, _ORIENTATIONS[sizes.flip & 7]
-            )
+            opened = Opened(Format.RAW, Image.Image(), size, Exif(), _ORIENTATIONS[sizes.flip & 7])
             preview = None
             with suppress(libraw.LibRawError, OSError, EOFError, SyntaxError):
                 preview = _with_preview(opened, raw, data, need)
@@ -64,7 +61,6 @@ def _with_preview(opened: Opened, raw: "RawPy", file: bytes, need: Need) -> Open
         jpeg = open_jpeg(io.BytesIO(data), need)
         shown = jpeg.preview or jpeg.image
         shown.load()
-        opened.metadata.xmp += jpeg.metadata.xmp
         opened = replace(opened, image=shown, colour=jpeg.colour)
     else:
         opened = replace(opened, image=Image.fromarray(data.squeeze()))

@@ -13,7 +13,7 @@ from lookalike.files.formats import Format
 from lookalike.imaging.heif import open_avif, open_heic
 from lookalike.imaging.jpeg import open_jpeg
 from lookalike.imaging.jxl import open_jxl
-from lookalike.imaging.opened import Metadata, Opened, check_size, find_xmp
+from lookalike.imaging.opened import Exif, Opened, check_size
 from lookalike.imaging.png import open_png
 from lookalike.imaging.raw import open_raw
 from lookalike.imaging.shrink import Need, bytes_a_pixel
@@ -29,7 +29,7 @@ def open_image(kind: Format, source: BinaryIO, need: Need) -> Opened:
 def _open_bmp(source: BinaryIO, need: Need) -> Opened:
     image = BmpImageFile(source)
     need.reserve(check_size(image.size), bytes_a_pixel(image))
-    return Opened(Format.BMP, image, image.size, Metadata())
+    return Opened(Format.BMP, image, image.size, Exif())
 
 
 def _open_gif(source: BinaryIO, need: Need) -> Opened:
@@ -40,7 +40,7 @@ def _open_gif(source: BinaryIO, need: Need) -> Opened:
     frames = 1
     with suppress(Exception):  # a damaged later frame does not spoil the first
         frames = GifImageFile(io.BytesIO(data)).n_frames
-    return Opened(Format.GIF, image, image.size, Metadata(xmp=find_xmp(data)), frames=frames)
+    return Opened(Format.GIF, image, image.size, Exif(), frames=frames)
 
 
 _READERS: dict[Format, Callable[[BinaryIO, Need], Opened]] = {

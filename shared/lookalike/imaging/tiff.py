@@ -12,7 +12,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2, TiffImageFile
 
 from lookalike.errors import UnreadableImage
 from lookalike.files.formats import Format
-from lookalike.imaging.opened import Metadata, Opened, check_size
+from lookalike.imaging.opened import Exif, Opened, check_size
 from lookalike.imaging.raw import open_raw
 from lookalike.imaging.shrink import Need, bytes_a_pixel
 from lookalike.limits import MAX_PIXELS
@@ -36,12 +36,7 @@ class _Tiff(TiffImageFile):
 
 def open_tiff(source: BinaryIO, need: Need) -> Opened:
     tags = _first_directory(source)
-    metadata = Metadata(
-        xmp=[_bytes(tags, _Tag.XMLPacket)],
-        iptc=_bytes(tags, _Tag.IPTCNAA) or _bytes(tags, _Tag.ImageResources),
-        windows_keywords=_bytes(tags, _Tag.XPKeywords),
-    )
-    profile = _bytes(tags, _Tag.InterColorProfile)
+    profile = tags.get(_Tag.InterColorProfile)
     photometric = tags.get(_Tag.PhotometricInterpretation)
     is_raw = _Tag.DNGVersion in tags or photometric in _SENSOR_DATA
     # In most makers' RAW files the first page is a tiny thumbnail, and the picture hangs below it.
@@ -50,7 +45,7 @@ def open_tiff(source: BinaryIO, need: Need) -> Opened:
     if is_raw or (_Tag.Make in tags and (is_thumbnail or has_more)):
         source.seek(0)
         try:
-            return open_raw(source, need, metadata)
+            return open_raw(source, need)
         except UnreadableImage:
             if is_raw or (is_thumbnail and has_more):
                 raise
@@ -67,7 +62,8 @@ def open_tiff(source: BinaryIO, need: Need) -> Opened:
         copies = 1 + (1 if orientation != 1 else min(1, rows_at_once / size[1]))
         need.reserve(size, bytes_a_pixel(image) * copies)
         size, orientation = image.size, 1
-    return Opened(Format.TIFF, image, size, metadata, orientation, profile, frames)
+    colour = profile if isinstance(profile, bytes) else None
+    return Opened(Format.TIFF, image, size, Exif(), orientation, colour, frames)
 
 
 def _pages(source: BinaryIO, first: ImageFileDirectory_v2) -> int:
@@ -131,8 +127,3 @@ def _first_directory(source: BinaryIO) -> ImageFileDirectory_v2:
     if _Tag.ImageWidth not in tags and _Tag.SubIFDs not in tags:
         raise EOFError("its directory gives no size")
     return tags
-
-
-def _bytes(tags: ImageFileDirectory_v2, tag: int) -> bytes:
-    # Writers declare these blocks as bytes, text or longs. Only the undecoded form is dependable.
-    return tags._tagdata.get(tag, b"")

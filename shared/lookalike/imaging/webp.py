@@ -10,7 +10,7 @@ from PIL import Image
 from PIL.WebPImagePlugin import WebPImageFile
 
 from lookalike.files.formats import Format
-from lookalike.imaging.opened import Metadata, Opened, check_size
+from lookalike.imaging.opened import Exif, Opened, check_size
 from lookalike.imaging.shrink import Need
 
 
@@ -25,9 +25,9 @@ def open_webp(source: BinaryIO, need: Need) -> Opened:
         image = WebPImageFile(io.BytesIO(data))
     else:
         image = Image.fromarray(imagecodecs.webp_decode(data))
-    metadata = Metadata(b"".join(chunks[b"EXIF"][:1]), list(map(bytes, chunks[b"XMP "])))
+    exif = Exif(b"".join(chunks[b"EXIF"][:1]))
     profile = b"".join(chunks[b"ICCP"][:1])
-    return Opened(Format.WEBP, image, size, metadata, metadata.orientation(), profile, frames or 1)
+    return Opened(Format.WEBP, image, size, exif, exif.orientation(), profile, frames or 1)
 
 
 def _chunks(data: memoryview) -> defaultdict[bytes, list[memoryview]]:

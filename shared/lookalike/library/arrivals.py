@@ -14,7 +14,7 @@ from lookalike.library.identity import (
     with_same_bytes,
 )
 from lookalike.records import FileRecord, ImageRecord
-from lookalike.records.tagged import SHEET
+from lookalike.records.tagged import GUESSED, SHEET
 from lookalike.schemas.facts import Facts
 from lookalike.storage.collection import Collection
 from lookalike.storage.originals import has_left
@@ -28,6 +28,7 @@ class Arrival:
     guesses: Sequence[str] = ()  # those of the file's keywords that it marks as accepted in bulk
     facts: Facts = Facts()  # noqa: RUF009 - it is frozen
     unread: bool = False  # these leave out what the file itself says
+    bulk_tags: Sequence[str] = ()  # those that an exported sheet lists as accepted in bulk
 
 
 def take_in(
@@ -60,6 +61,7 @@ def take_in(
         file = inheriting(collection, record, file)
     record = with_facts(record, old if file.place else None, arrival.facts)
     record = continued(record, old, file, arrival.guesses).tagged(arrival.tags, SHEET)
+    record = record.tagged(arrival.bulk_tags, GUESSED)
     vacate(collection, write, record, file)
     write.put(record)
     return record

@@ -120,9 +120,10 @@ def _with_look(record: ImageRecord, look: Look, is_new: bool) -> ImageRecord:
     if embedded := look.embedded:
         facts = embedded.facts.updated(facts)  # a sidecar outranks the file
         if is_new:  # a later look must not bring back keywords that were removed
-            record = record.with_keywords(embedded.keywords, embedded.guesses).with_files(
-                lambda file: file.but(keywords=distinct([*embedded.keywords, *file.keywords]))
-            )
+            record = record.with_keywords(embedded.keywords, embedded.guesses)
+        record = record.with_files(
+            lambda file: file.but(keywords=distinct([*embedded.keywords, *file.keywords]))
+        )
     return record.but(
         unread=False, pixels=look.pixels, media_type=look.media_type, facts=facts.updated(look.size)
     )

@@ -8,10 +8,12 @@ from collections.abc import Iterable
 
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import new_step
+from lookalike.records.file import UNKNOWN_PAST
+from lookalike.records.tagged import GUESSED, KEYWORDS
 from lookalike.storage import index
 from lookalike.storage.collection import Collection
 from lookalike.storage.write import Write
-from lookalike.tags import distinct, without
+from lookalike.tags import distinct, leaf, without
 
 Holder = tuple[ImageRecord, FileRecord]
 
@@ -51,22 +53,42 @@ def continued(
     """With `new` as the successor of `old`, whose attributes it keeps; and with its keywords."""
     if old is None:
         return record.replacing(None, new).with_keywords(new.keywords, guesses)
-    is_unchanged = old.sha256 == new.sha256
+    is_unchanged, is_read_whole = old.sha256 == new.sha256, bool(old.place and new.place)
     new = new.but(
         key=new.key or old.key,
         stored=old.stored if is_unchanged and old.stored else new.stored,
         attributes=old.with_attributes(new.attributes).attributes,
         deleted=old.deleted if new.place else None,
     )
-    if not new.place and is_unchanged:  # an upload may come without its sidecars
-        new = new.but(place=old.place, keywords=distinct([*old.keywords, *new.keywords]))
+    if not new.place and is_unchanged:
+        new = new.but(place=old.place)
     record = record.replacing(old, new)
     if not is_unchanged:
         record = record.replacing(None, retired(old))
-    if old.place and new.place:
+    if is_read_whole:  # an upload may come without its sidecars
         record = record.without_keywords(without(old.keywords, new.keywords))
         record = record.forgiving(without(new.keywords, old.keywords))
-    return record.with_keywords(new.keywords, guesses)
+    arriving = new.keywords
+    if old.exchanged == UNKNOWN_PAST:
+        arriving = tuple(it for it in arriving if not record.has_lost(leaf(it)))
+    record = record.with_keywords(arriving, guesses)
+    return record.replacing(new, _with_last_exchanged(record, old, new, is_read_whole))
+
+
+def _with_last_exchanged(
+    record: ImageRecord, old: FileRecord, new: FileRecord, is_read_whole: bool
+) -> FileRecord:
+    """A change on disk that was not followed here is left for the next exchange to find."""
+    keywords = distinct([*new.keywords, *old.keywords])
+    if old.exchanged != UNKNOWN_PAST:
+        keywords = without(keywords, without(new.keywords, [*old.keywords, *record.tags]))
+    if is_read_whole:
+        confirmed = [
+            tag for tag, origin in record.tags.items() if origin not in (KEYWORDS, GUESSED)
+        ]
+        keywords = without(keywords, without(old.keywords, [*new.keywords, *confirmed]))
+    is_kept = old.exchanged == UNKNOWN_PAST or not new.place
+    return new.but(keywords=keywords, exchanged=old.exchanged if is_kept else None)
 
 
 def retired(file: FileRecord) -> FileRecord | None:

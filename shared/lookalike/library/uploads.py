@@ -133,7 +133,14 @@ def _upload(
         attributes=dict(entry.attributes),
         keywords=tuple(distinct([*entry.keywords, *read.keywords])),
     )
-    arrival = Arrival(file, entry.tags, read.guesses, read.facts, unread=content is None)
+    arrival = Arrival(
+        file,
+        entry.tags,
+        read.guesses,
+        read.facts,
+        unread=content is None,
+        bulk_tags=entry.bulk_tags,
+    )
     return _Upload(arrival, part.content if part else None, list(read.problems))
 
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from lookalike.errors import BadInput
@@ -68,6 +68,10 @@ class OnDisk:
         self._said = said_by(self._file, list(self._sidecars.values()))
 
     @property
+    def has_file(self) -> bool:
+        return self._file is not None
+
+    @cached_property
     def metadata(self) -> Metadata:
         return from_lists(self._file, list(self._sidecars.values()))
 

@@ -19,6 +19,7 @@ from lookalike.schemas.facts import Facts
 from lookalike.tags import distinct, without
 
 _NAMES = exiftool.pattern_of([*facts.TAGS, *keywords.TAGS, "Warning"])
+_END = re.compile(rb"</[\w:]*(RDF|xmpmeta)\s*>|/>\s*(<\?xpacket|\Z)")
 _PROLOGUE = re.compile(r"\A(\s|<\?xml [^>]*>|<!--.*?-->)*+", re.DOTALL)
 
 
@@ -56,14 +57,14 @@ def read(original: Path | BinaryIO | None, sidecars: Sequence[bytes] = ()) -> Me
 def from_lists(file: Lists | None, sidecars: Sequence[Lists]) -> Metadata:
     own = [lists for lists in sidecars if lists.is_for(file)]
     said, every = keywords.said_by(file, own), [*own, *filter(None, [file])]
-    usable = without(said.keywords, too_long(said.keywords))[: limits.MAX_TAGS_PER_IMAGE]
+    usable = _usable(said.keywords)
     exported = [lists for lists in every if lists.is_exported]
     return Metadata(
         facts=facts.facts_from([lists.tags for lists in (*sidecars, *filter(None, [file]))]),
         keywords=usable,
         guesses=without(usable, without(usable, said.guesses)),
         problems=list(_beyond_limits(said.keywords)),
-        exported=distinct(it for lists in exported for it in lists.written) if exported else None,
+        exported=_usable([it for lists in exported for it in lists.written]) if exported else None,
         has_sidecar=any(lists.tags for lists in own),
     )
 
@@ -92,7 +93,7 @@ def sidecar_tags(packet: bytes) -> Tags:
         raise BadInput(f"larger than {limits.MAX_JSON_BYTES >> 20} MiB")
     if not (packet := plain_utf8(packet)):
         return {}
-    if not packet.startswith(b"<"):
+    if not (packet.startswith(b"<") and _END.search(packet)):
         raise BadInput("not valid XMP")
     try:
         tags = exiftool.read_tags(packet, _NAMES)
@@ -119,6 +120,10 @@ def plain_utf8(packet: bytes) -> bytes:
 
 def too_long(found: Sequence[str]) -> list[str]:
     return [keyword for keyword in found if len(keyword) > limits.MAX_TAG_LENGTH]
+
+
+def _usable(found: Sequence[str]) -> list[str]:
+    return distinct(without(found, too_long(found)))[: limits.MAX_TAGS_PER_IMAGE]
 
 
 def _beyond_limits(found: Sequence[str]) -> Iterator[str]:

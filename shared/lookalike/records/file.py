@@ -11,6 +11,8 @@ from lookalike.records.base import Record
 from lookalike.schemas.base import Attribute
 from lookalike.tags import without
 
+UNKNOWN_PAST = "?"  # format 1 noted no keywords of files, and held each of their levels as a tag
+
 
 class Place(Record, frozen=True):
     """Where a file of a watched folder lies, and how it looked when it was last read."""
@@ -32,6 +34,7 @@ class FileRecord(Record, frozen=True):
     place: Place | None = None
     attributes: dict[str, Attribute] = Field(default_factory=dict)
     keywords: tuple[str, ...] = ()  # in the file and its sidecars, when they were last exchanged
+    exchanged: str | None = None  # the blinded path of the copy that an upload last did that with
     deleted: str | None = None  # the step that put it in the trash
 
     @property

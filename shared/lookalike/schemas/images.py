@@ -75,6 +75,9 @@ class ManifestEntry(Body):
         None, description="Places among the `sidecars` parts. Default: those named after the file"
     )
     tags: Tags = Field(default_factory=list, description="They undo no rejection or bulk mark")
+    bulk_tags: Tags = Field(
+        default_factory=list, description="Further tags, as accepted in bulk: they never teach"
+    )
     keywords: Tags = Field(default_factory=list, description=_KEYWORDS)
     attributes: Attributes = Field(default_factory=dict)
 

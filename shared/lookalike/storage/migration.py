@@ -14,6 +14,7 @@ from lookalike.batches import batched
 from lookalike.errors import Conflict, Unavailable
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import blind
+from lookalike.records.file import UNKNOWN_PAST
 from lookalike.records.tagged import PERSON
 from lookalike.schemas.facts import Facts
 from lookalike.storage.collection import Collection
@@ -52,6 +53,7 @@ def upgraded_record(stored: str | bytes) -> ImageRecord:
                 size=old["size"],
                 stored=old["row"],
                 attributes=attributes,
+                exchanged=UNKNOWN_PAST,
             )
             for name in old["names"]
         ),

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from lookalike import metadata
-from lookalike.files import gather, xmp
+from lookalike.files import gather
 from lookalike.files.folders import find_images
 from lookalike.tags import distinct
+from tests.support.exiftool import packet
 
 JPEG = b"\xff\xd8\xff\xe0" + bytes(60)
 
@@ -21,7 +22,7 @@ def make(root, files):
 
 
 def sidecar(*tags):
-    return xmp.add_keywords(xmp.EMPTY_PACKET, tags)
+    return packet(tags)
 
 
 def names(found):

@@ -136,6 +136,12 @@ def test_a_broken_sidecar_is_reported_and_hides_nothing_else(broken):
     assert [problem[:28] for problem in found.problems] == ["its sidecar is not valid XMP"]
 
 
+def test_a_sidecar_that_is_cut_anywhere_does_not_pass_for_one_without_keywords():
+    whole = b'<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>' + packet(["a"], more="<xmp:A/>")
+    for length in range(1, len(whole)):
+        assert not metadata.read(None, [whole[:length]]).complete, whole[:length]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_sidecar_as_windows_saves_it(encoding):
     saved = ("\r\n" + packet(TYPED).decode().replace("\n", "\r\n")).encode(encoding)

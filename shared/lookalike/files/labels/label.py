@@ -1,10 +1,10 @@
 """What a label file says of one image file, in whatever format it was written."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lookalike import limits
 from lookalike.errors import BadInput
-from lookalike.tags import distinct
+from lookalike.tags import distinct, without
 
 Scalar = str | int | float | bool
 Attributes = dict[str, Scalar | list[Scalar]]
@@ -23,6 +23,12 @@ class Label:
     id: str = ""
     key: str = ""
     unit: str = "line"
+    guesses: list[str] = field(default_factory=list)  # further tags, accepted in bulk
+
+    def guessing(self, guesses: list[str]) -> "Label":
+        """For an export, which lists these among its tags too. One taken out of those is gone."""
+        certain = without(self.tags, guesses)
+        return replace(self, tags=certain, guesses=without(self.tags, certain))
 
     @property
     def place(self) -> str:
@@ -36,7 +42,9 @@ class Label:
                     f"{name!r}: {self.attributes[name]!r} and {value!r}"
                 )
         tags = distinct(self.tags + other.tags)
-        return replace(self, tags=tags, attributes=self.attributes | other.attributes).checked()
+        guesses = without(distinct(self.guesses + other.guesses), tags)
+        attributes = self.attributes | other.attributes
+        return replace(self, tags=tags, guesses=guesses, attributes=attributes).checked()
 
     def checked(self) -> "Label":
         if not self.file:

@@ -34,13 +34,15 @@ def from_columns(fields: dict[str, Any], line: int, unit: str) -> Label:
     if not isinstance(file, str):
         raise BadInput(f"{place}: 'file' is missing or is not text")
     tags = _tags(fields.pop(cells.TAGS, None), place)
+    guesses = _tags(fields.pop(cells.BULK_TAGS, None), place)
     packed = attributes_of(fields.pop(cells.ATTRIBUTES, None) or {}, place)
     key = "" if fields.get(cells.KEY) is None else str(fields[cells.KEY]).strip()
     if image_id := fields.get(cells.ID):  # an export, whose other columns are the file's facts
-        return Label(file, tags, packed, line, str(image_id), key, unit)
+        return Label(file, tags, packed, line, str(image_id), key, unit).guessing(guesses)
     plain = {name: value for name, value in fields.items() if _is_plain(value)}
     attributes = packed | attributes_of(plain, place)
-    return Label(file, tags, attributes, line, "", key if cells.KEY in plain else "", unit)
+    key = key if cells.KEY in plain else ""
+    return Label(file, tags, attributes, line, "", key, unit).guessing(guesses)
 
 
 def parse_json(source: str, place: str) -> object:
@@ -96,4 +98,5 @@ def _from_export(image: dict[str, Any], line: int) -> Iterator[Label]:
         sha256 = str(file.get("sha256"))
         sha256 = sha256 if re.fullmatch("[0-9a-f]{64}", sha256) else ""
         attributes = attributes_of(file.get("attributes") or {}, place)
-        yield Label(file["name"], list(tags), attributes, line, sha256, str(file.get("key") or ""))
+        label = Label(file["name"], tags, attributes, line, sha256, str(file.get("key") or ""))
+        yield label.guessing(_tags(image.get(cells.BULK_TAGS), place))

@@ -33,6 +33,7 @@ def _from_row(row: Row) -> Label:
     image_id = values.pop(cells.ID, "").strip()
     file = values.pop(cells.FILE, "")
     cell = cells.unguard(values.pop(cells.TAGS, ""))
+    guesses = cells.split_tags(cells.unguard(values.pop(cells.BULK_TAGS, "")))
     if image_id:
         key, listed = cells.unguard(values.pop(cells.KEY, "")), None
     else:  # typed by a person; an export spells each name exactly
@@ -46,7 +47,8 @@ def _from_row(row: Row) -> Label:
     for name, text in values.items():
         if value := _value(name, text.strip()):
             attributes[name.removesuffix(_LIST_MARK).strip()] = value
-    return Label(cells.unguard(file), distinct(tags), attributes, row.line, image_id, key)
+    label = Label(cells.unguard(file), distinct(tags), attributes, row.line, image_id, key)
+    return label.guessing(guesses)
 
 
 def _value(column: str, cell: str) -> str | list[Scalar]:

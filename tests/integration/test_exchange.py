@@ -1,0 +1,278 @@
+"""The round trip between tags here and keywords on disk, with ExifTool as the other program."""
+
+import json
+import random
+import shutil
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lookalike.schemas.images import ImageEdit, ManifestEntry
+from tests.support.exiftool import edit, exiftool, packet, tags_of
+from tests.support.pictures import jpeg
+
+VOCABULARY = [
+    *("People|Family|Rose", "Nature|Plants|Rose", "Places|Dänemark|Odense", "Places|Italy"),
+    *("AC/DC", "Smith, John", "東京", "R&D <1>", "quay"),
+]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (folder := tmp_path / "photos").mkdir()
+    for seed, name in enumerate("ab"):
+        (folder / f"{name}.jpg").write_bytes(jpeg(seed))
+    return folder
+
+
+def by_name(collection):
+    return {name: image for image in collection.export() for name in image.names}
+
+
+def tags(collection, name="a.jpg"):
+    return set(by_name(collection)[name].tags)
+
+
+def change(collection, name="a.jpg", **edits):
+    collection.edit(by_name(collection)[name].id, **edits)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def listed(value):
+    return set(value) if isinstance(value, list) else {value} - {None}
+
+
+def set_keywords(path, keywords):
+    """ExifTool's arguments to save them as darktable and Lightroom do."""
+    words = {word for keyword in keywords for word in keyword.split("|")}
+    return [
+        *(f"-HierarchicalSubject={it}" for it in sorted(keywords) or [""]),
+        *(f"-Subject={it}" for it in sorted(words) or [""]),
+        *("-overwrite_original", path, "-execute"),
+    ]
+
+
+@pytest.mark.parametrize("embed", [False, True], ids=["sidecars", "embedded"])
+@pytest.mark.parametrize("way_in", ["add"])
+def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path, way_in, embed):
+    chance = random.Random(f"{way_in} {embed}")
+    names = [f"{number}.jpg" for number in range(8)]
+    holders = {name: tmp_path / (name if embed else f"{name}.xmp") for name in names}
+
+    def edited(keywords):
+        return keywords ^ set(chance.sample(VOCABULARY, chance.choice([0, 1, 2, 3])))
+
+    def save(keywords):
+        exiftool(*(it for name in keywords for it in set_keywords(holders[name], keywords[name])))
+
+    def read_again():
+        assert collection.add(tmp_path).complete
+
+    agreed = {name: edited({"quay"}) | {"first"} for name in names}
+    for seed, name in enumerate(names):
+        (tmp_path / name).write_bytes(jpeg(seed))
+    save(agreed)
+    read_again()
+    for turn in range(5):
+        here = {name: edited(agreed[name]) for name in names}
+        there = {name: edited(agreed[name]) for name in names}
+        save({name: there[name] for name in names if there[name] != agreed[name]})
+        ids = {name: image.id for name, image in by_name(collection).items()}
+        taken_off = "reject_tags" if turn % 2 else "remove_tags"
+        collection.edit_many(
+            [
+                ImageEdit(
+                    id=ids[name],
+                    add_tags=sorted(here[name] - agreed[name]),
+                    **{taken_off: sorted(agreed[name] - here[name])},
+                )
+                for name in names
+            ]
+        )
+        if turn in (1, 2, 4):
+            read_again()
+        for name, last in agreed.items():
+            agreed[name] = (here[name] & there[name]) | ((here[name] | there[name]) - last)
+
+        before = contents(tmp_path)
+        planned = collection.export_to(tmp_path, embed, dry_run=True)
+        assert contents(tmp_path) == before
+        report = collection.export_to(tmp_path, embed)
+        assert (report.problems, report.changes) == ([], planned.changes)
+        on_disk = json.loads(exiftool("-json", *holders.values()))
+        assert [listed(it.get("HierarchicalSubject")) for it in on_disk] == list(agreed.values())
+        assert {name: set(it.tags) for name, it in by_name(collection).items()} == agreed
+
+        before = contents(tmp_path)
+        assert collection.export_to(tmp_path, embed).changes == []
+        assert contents(tmp_path) == before
+
+
+def test_a_removal_on_disk_is_reported_and_can_be_undone(collection, folder):
+    collection.add(folder, tags=["cat", "dog"])
+    collection.export_to(folder)
+    edit("-Subject-=cat", "-Subject+=lynx", folder / "a.jpg.xmp")
+    report = collection.export_to(folder)
+    [changed] = report.changes
+    assert (changed.name, changed.added_here, changed.removed_here) == ("a.jpg", ["lynx"], ["cat"])
+    collection.undo(report.step)
+    collection.export_to(folder)
+    assert tags(collection) == {"cat", "dog"} == set(tags_of(folder / "a.jpg.xmp")["Subject"])
+
+
+def test_a_lost_sidecar_an_old_copy_or_a_stripped_file_takes_no_tag_away(collection, folder):
+    (folder / "a.jpg.xmp").write_bytes(packet(["old"]))
+    collection.add(folder)
+    copy = shutil.copytree(folder, folder.with_name("copy"))
+    change(collection, add_tags=["new"])
+    change(collection, "b.jpg", add_tags=["mine"])
+    collection.export_to(folder, embed=True)
+    (folder / "a.jpg.xmp").unlink()
+    edit("-all=", folder / "b.jpg")
+    for each in (folder, copy, folder):
+        assert collection.export_to(each).problems == []
+        assert (tags(collection), tags(collection, "b.jpg")) == ({"old", "new"}, {"mine"})
+        assert tags_of(each / "b.jpg.xmp")["Subject"] == "mine"
+
+
+def test_a_keyword_in_the_file_that_was_removed_here_stays_away_elsewhere(
+    stack, collection, folder
+):
+    edit("-Subject=wrong", "-Subject=right", folder / "a.jpg")
+    collection.add(folder)
+    change(collection, remove_tags=["wrong"])
+    original = (folder / "a.jpg").read_bytes()
+    collection.export_to(folder)
+    assert (folder / "a.jpg").read_bytes() == original
+    other = stack.client.create_collection(f"{collection.name}-2", ["classic"])
+    other.add(folder)
+    assert tags(other) == tags(collection) == {"right"}
+    other.drop()
+
+
+def test_identical_files_are_kept_alike(collection, folder):
+    shutil.copy(folder / "a.jpg", folder / "twin.jpg")
+    collection.add(folder, tags=["cat"])
+    collection.export_to(folder)
+    edit("-Subject=lynx", folder / "twin.jpg.xmp")
+    collection.export_to(folder)
+    assert tags(collection) == {"lynx"} == {tags_of(folder / "a.jpg.xmp")["Subject"]}
+
+
+@pytest.mark.parametrize("form", ["sidecars", "embedded", "csv", "jsonl"])
+def test_a_guess_comes_back_as_a_guess(stack, collection, folder, form):
+    entry = ManifestEntry(name="a.jpg", tags=["Birds"], bulk_tags=["Birds|Wren", "hedge"])
+    stack.upload(collection, [jpeg(0)], [entry])
+    labels = folder.with_name(f"labels.{form}") if form in ("csv", "jsonl") else None
+    if labels:
+        stack.cli("export", labels, "-c", collection.name)
+    else:
+        collection.export_to(folder, embed=form == "embedded")
+    other = stack.client.create_collection(f"{collection.name}-2", ["classic"])
+    assert other.add(folder, labels=labels).complete
+    image = by_name(other)["a.jpg"]
+    assert (image.tags, image.bulk_tags) == (entry.tags + entry.bulk_tags, entry.bulk_tags)
+    other.drop()
+
+
+def test_what_cannot_be_done_safely_is_reported_and_stops_nothing_else(collection, folder):
+    for seed, name in enumerate(["broken.jpg", "gone.jpg", "linked.jpg"], 2):
+        (folder / name).write_bytes(jpeg(seed))
+    collection.add(folder, tags=["cat"])
+    (folder / "b.jpg").write_bytes(jpeg(9))
+    (folder / "gone.jpg").unlink()
+    (folder / "broken.xmp").write_bytes(packet(["cat"])[:-30])
+    (outside := folder.with_name("outside.xmp")).write_bytes(packet())
+    (folder / "linked.jpg.xmp").symlink_to(outside)
+    before = contents(folder)
+    report = collection.export_to(folder)
+    assert (report.written, report.elsewhere) == (1, 1)
+    assert [problem[:48] for problem in sorted(report.problems)] == [
+        "b.jpg: the file of that name is another image, o",
+        "broken.jpg: its sidecar broken.xmp is not valid ",
+        "linked.jpg: a link leads out of the folder, or t",
+    ]
+    assert contents(folder).items() - before.items() == {
+        (folder / "a.jpg.xmp", (folder / "a.jpg.xmp").read_bytes())
+    }
+
+
+def test_an_empty_folder_gets_every_sidecar_and_no_name_leads_out(stack, collection, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "link").symlink_to(tmp_path)
+    good = ["x/é.jpg", "same.jpg"]
+    bad = ["same.jpg", "../a.jpg", "x/../../a.jpg", f"{tmp_path}/a.jpg", "link/a.jpg", "x" * 300]
+    entries = [ManifestEntry(name=name, tags=[f"tag {at}"]) for at, name in enumerate(good + bad)]
+    stack.upload(collection, [jpeg(seed) for seed in range(len(entries))], entries)
+    report = collection.export_to(out)
+    assert (report.written, len(report.problems)) == (len(good), len(bad))
+    assert [tags_of(out / f"{name}.xmp")["Subject"] for name in good] == ["tag 0", "tag 1"]
+    assert list(tmp_path.iterdir()) == [out]
+
+
+def test_flat_tags_get_their_hierarchy_back_as_one_step(collection, folder):
+    (folder / "a.jpg.xmp").write_bytes(packet(["quay"], ["Places|Italy|Arezzo", "quay"]))
+    collection.add(folder)
+    flat = ["Places", "Italy", "Arezzo"]
+    change(collection, remove_tags=["Places|Italy|Arezzo"], add_tags=flat)
+    assert collection.restore_hierarchy(dry_run=True).images == 1
+    assert tags(collection) == {*flat, "quay"}
+    restored = collection.restore_hierarchy()
+    assert tags(collection) == {"Places|Italy|Arezzo", "quay"}
+    collection.undo(restored.step)
+    assert tags(collection) == {*flat, "quay"}
+
+
+def test_the_command_shows_what_it_would_do_and_what_it_did(stack, collection, folder):
+    def export(*options):
+        return stack.cli("export", folder, "-c", collection.name, *options).stdout.splitlines()
+
+    collection.add(folder)
+    change(collection, add_tags=["Birds|Wren"])
+    (folder / "b.xmp").write_bytes(packet(["quay"]))
+    assert export("--dry-run", "--embed") == [
+        "a.jpg: to a.jpg: +Birds|Wren",
+        "b.jpg: here: +quay",
+        "b.jpg: to b.jpg: the same keywords",
+        "2 to write, 0 unchanged, 0 untagged, 0 not in this folder",
+    ]
+    taken_in, summary, undo = export()
+    assert (taken_in, summary[:22]) == ("b.jpg: here: +quay", "1 written, 1 unchanged")
+    stack.cli(*undo.partition("lookalike ")[2].split())
+    assert tags(collection, "b.jpg") == set()
+
+
+@pytest.mark.skipif(not shutil.which("darktable-cli"), reason="needs darktable")
+def test_darktable_sees_an_exported_hierarchy_and_keeps_its_own_work(collection, folder, tmp_path):
+    def darktable(run):
+        """Opens the picture in a new library, which also saves the sidecar. Gives its tags."""
+        settings = tmp_path / run
+        core = ["--configdir", settings, "--cachedir", settings, "--library", settings / "l.db"]
+        core += ["--conf", "write_sidecar_files=on import"]
+        settings.mkdir()
+        command = ["darktable-cli", folder / "a.jpg", settings / "out.jpg", "--core", *core]
+        subprocess.run(command, check=True, capture_output=True)
+        with sqlite3.connect(settings / "l.db") as library:
+            library.execute("ATTACH ? AS data", [str(settings / "data.db")])
+            attached = "SELECT name FROM data.tags JOIN tagged_images ON tagid = id"
+            return {name for (name,) in library.execute(attached) if "darktable|" not in name}
+
+    sidecar = Path(f"{folder}/a.jpg.xmp")
+    assert darktable("first") == set()
+    history = tags_of(sidecar, "-XMP-darktable:all")
+    assert len(history) > 5
+    collection.add(folder)
+    assert tags(collection) == set()
+    change(collection, add_tags=["Places|Dänemark|Odense", "quay"])
+    collection.export_to(folder)
+    assert tags_of(sidecar, "-XMP-darktable:all") == history
+    exported = sidecar.read_bytes()
+    assert darktable("second") == {"Places|Dänemark|Odense", "quay"}
+    assert sidecar.read_bytes() != exported
+    assert collection.export_to(folder).step is None
+    assert tags(collection) == {"Places|Dänemark|Odense", "quay"}
