@@ -6,7 +6,7 @@ import click
 
 from lookalike_cli import common
 from lookalike_cli.common import client, json_option
-from lookalike_cli.output import show
+from lookalike_cli.output import say, show
 
 
 @common.listing_group
@@ -35,6 +35,8 @@ def add(name: str, folder: Path, as_json: bool) -> None:
     added = client().add_model(name, folder)
     use = f"lookalike collections set-descriptors default {name}"
     show(added, as_json, [[f"Added {name}, version {added.version}. To use it: {use}"]])
+    if added.warning:
+        say(added.warning, err=True)
 
 
 @descriptors.command()

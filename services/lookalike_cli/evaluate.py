@@ -81,6 +81,8 @@ def evaluate(
     for model in models:
         name = str(model) if model.name in specs else model.name
         specs[name], folders[name] = try_here(name, model), model
+        if warning := specs[name].warning:
+            say(f"{name}: {warning}", err=True)
     usable = usable_descriptors(dataset, {name: it.reads_text for name, it in specs.items()})
     output.mkdir(parents=True, exist_ok=True)
     runtime = replace(settings.runtime(), tell=partial(say, err=True))

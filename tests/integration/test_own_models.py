@@ -125,7 +125,9 @@ def test_the_old_vectors_serve_until_the_new_are_complete(bench, tmp_path, monke
     assert (default(bench), changeover.images_left) == (old, 2)
     assert (former.count(), coming.count()) == (3, 1)
 
+    position = bench.collection.changes_since(None).position
     bench.work()
+    assert sorted(bench.collection.changes_since(position).rows) == [1, 2]  # for the indexes
     assert (default(bench), former.count(), coming.count()) == (new, 3, 3)
     monkeypatch.setattr(lineup, "GRACE_SECONDS", 0)
     assert (default(bench), former.count(), coming.count()) == (new, 0, 3)

@@ -7,7 +7,12 @@ from onnx import numpy_helper, parser, save
 
 from lookalike.descriptors.own import layout
 
-WORDS = {"[PAD]": (0, 0, 0), "[UNK]": (-1, -1, -1), "red": (2, -1, -1), "green": (-1, 2, -1)}
+WORDS = {
+    "[PAD]": (0.01, 0.02, 0.04),
+    "[UNK]": (-1, -1, -1),
+    "red": (2, -1, -1),
+    "green": (-1, 2, -1),
+}
 WORDS["blue"] = (-1, -1, 2)
 WORDS["sky"] = (-2, 1, 3)
 HEADER = '<ir_version: 10, opset_import: ["": 13]>'

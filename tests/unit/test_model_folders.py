@@ -90,13 +90,23 @@ def replaced(name, content):
         (vision("vector = RandomNormal <shape = [1, 12]> ()"), "two vectors"),
         (vision("vector = Constant <value = float[1, 2] {1, 2}> ()"), "from noise"),
         (lambda folder: models.write_text(folder, width=9), "12 values, and its texts 9"),
-        (lambda folder: models.write_text(folder, sign=-1), "does not match a known picture"),
     ],
 )
 def test_a_bad_model_is_refused_with_its_cause(folder, spoil, cause):
     spoil(folder)
     with pytest.raises(BadInput, match=cause):
         try_here("tiny", folder)
+
+
+def test_towers_that_do_not_belong_together_get_a_warning(folder):
+    assert try_here("tiny", folder).warning is None
+    models.write_text(folder, sign=-1)
+    assert "belong together" in try_here("tiny", folder).warning
+
+
+def test_a_vector_of_zeros_still_gets_a_direction(tmp_path):
+    loaded = model.load(models.write_model(tmp_path, mean=[0, 0, 0]), threads=1)
+    assert np.linalg.norm(loaded.describe(Image.new("RGB", (9, 9)))) == pytest.approx(1)
 
 
 def test_constants_measured_around_siglips_origin_are_siglips():

@@ -26,6 +26,7 @@ def describe(spec: Spec) -> DescriptorInfo:
         width=spec.width,
         reads_text=spec.reads_text,
         own=spec.module == OWN,
+        warning=spec.warning,
     )
 
 

@@ -9,6 +9,7 @@ class DescriptorInfo(Answer):
     width: int = Field(description="The number of values in a vector")
     reads_text: bool = Field(description="Whether it can search by words")
     own: bool = Field(description="Added by the owner, not built in")
+    warning: str | None = Field(description="What looked wrong when it was added")
 
 
 class DescriptorList(Answer):

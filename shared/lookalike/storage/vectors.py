@@ -136,6 +136,8 @@ def stage_vectors(collection: Collection, write: Write, row: int, by: Mapping[st
     """The write must also `use_identities`."""
     for identity, vector in by.items():
         write.do("HSET", collection.key(f"vectors:{identity}"), row, vector)
+    if by and (record := write.before.get(row)) and record.ready:
+        stage_log(collection, write, [row])  # its record stays the same, and indexes must know
 
 
 def stored_vectors(collection: Collection, row: int, identities: Sequence[str]) -> dict[str, bytes]:

@@ -40,10 +40,10 @@ class Tower:
         if vector is None:
             shapes = ", ".join(str(it.shape) for it in outputs)
             raise BadInput(f"The model's {self._name} must give (1, width), and gives {shapes}.")
-        length = float(np.linalg.norm(vector.astype(np.float64)))
-        if not 0 < length < np.inf:
-            raise BadInput(f"The model's {self._name} gives a NaN, an infinity or only zeros.")
-        return np.asarray(vector / length, np.float32)
+        if not np.isfinite(vector).all():
+            raise BadInput(f"The model's {self._name} gives a NaN or an infinity.")
+        direction = vector.astype(np.float64) if vector.any() else np.ones(len(vector))
+        return np.asarray(direction / np.linalg.norm(direction), np.float32)
 
 
 class Pictures:

@@ -59,7 +59,7 @@ def try_here(name: str, folder: Path) -> Spec:
     if not vector @ other < vector @ smaller:
         raise BadInput("The model does not tell a known picture from noise.")
 
-    words = None
+    words = warning = None
     if isinstance(loaded, model.PicturesAndTexts):
         with _blaming("text tower", folder):
             texts = loaded.describe_texts([known.TEXT, *_OTHER_TEXTS])
@@ -67,14 +67,15 @@ def try_here(name: str, folder: Path) -> Spec:
             raise BadInput(
                 f"The model's pictures have {len(vector)} values, and its texts {texts.shape[1]}."
             )
+        # No refusal, as a model of X-rays need know nothing of hills.
         if texts[0] @ vector <= np.quantile(texts[1:] @ vector, 0.75):
-            raise BadInput(
-                "The model does not match a known picture to its caption. Do its towers, its "
+            warning = (
+                "It does not match a drawn landscape to its caption. Do its towers, its "
                 "tokenizer and its preprocessing belong together?"
             )
         words = Words.around(texts[1:].mean(axis=0).tolist())
     side = max(loaded.preprocessing.width_and_height)
-    return Spec(name, OWN, version, len(vector), unit=True, side=side, words=words)
+    return Spec(name, OWN, version, len(vector), unit=True, side=side, words=words, warning=warning)
 
 
 @contextmanager
