@@ -3,12 +3,16 @@
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from lookalike_cli import common
 from lookalike_cli.common import client, json_option
 from lookalike_cli.output import say, show
+
+if TYPE_CHECKING:
+    from lookalike.schemas.service import Key
 
 port_option = click.option(
     "--port", type=click.IntRange(1, 65_535), default=8420, show_default=True
@@ -118,21 +122,36 @@ def status(as_json: bool) -> None:
 def keys(as_json: bool) -> None:
     """List, create and revoke further API keys."""
     found = client().keys()
-    rows = (
-        [it.id, it.name, "read" if it.read_only else "write", it.collection or "all collections"]
-        for it in found
-    )
+    rows = ([it.id, it.name, _rights(it), it.collection or "all collections"] for it in found)
     show(found, as_json, rows)
+
+
+def _rights(key: "Key") -> str:
+    if key.storefront:
+        return f"storefront for {', '.join(key.storefront.origins)}"
+    return "read" if key.read_only else "write"
 
 
 @keys.command()
 @click.argument("name")
 @click.option("--read-only", is_flag=True, help="It can search and list, and change nothing.")
 @click.option("-c", "--collection", help="Limit it to this collection.")
+@click.option("--origin", "origins", multiple=True, help="A site whose pages may search with it.")
+@click.option("--attribute", "attributes", multiple=True, help="One that those pages may see.")
+@click.option("--per-minute", type=int, help="Their searches in all.  [default: 600]")
+@click.option("--per-visitor", type=int, help="Searches a minute from one address.  [default: 60]")
+@click.option("--thumbnail-seconds", type=int, help="Until an address expires.  [default: 3600]")
 @json_option
-def create(name: str, read_only: bool, collection: str | None, as_json: bool) -> None:
-    """Make a key and print it. It cannot be shown again."""
-    issued = client().issue_key(name, read_only=read_only, collection=collection)
+def create(name: str, read_only: bool, collection: str | None, as_json: bool, **terms: Any) -> None:
+    """Make a key and print it. It cannot be shown again.
+
+    With --origin it is a storefront key: it only searches, and is safe to publish in a page.
+    """
+    if (storefront := common.given(**terms) or None) and not terms["origins"]:
+        raise click.UsageError("A storefront key needs an --origin, as in https://shop.example.")
+    issued = client().issue_key(
+        name, read_only=read_only, collection=collection, storefront=storefront
+    )
     show(issued, as_json, [[issued.key]])
 
 

@@ -8,12 +8,14 @@ from typing import Literal, TypeVar
 from flask import Flask, current_app, g, request, session
 
 from lookalike.errors import Forbidden, Unauthorized
+from lookalike.schemas.service import Key
 from lookalike.storage.access_keys import digest
 from lookalike.storage.sessions import LIFETIME, Sessions
 from lookalike_gateway.context import gateway, store
 
-# open: anyone. read: any key. write: any key that is not read-only. owner: the owner's key.
-Access = Literal["open", "read", "write", "owner"]
+# open: anyone. storefront: a storefront key, which nothing else is open to. read: any other key.
+# write: any key that is not read-only. owner: the owner's key.
+Access = Literal["open", "storefront", "read", "write", "owner"]
 View = TypeVar("View", bound=Callable[..., object])
 
 OWNER = "owner"
@@ -25,6 +27,7 @@ class Caller:
     owner: bool = False
     read_only: bool = False
     collection: str | None = None
+    storefront: Key | None = None  # the key, if it is one of a storefront
 
     def may_see(self, collection: str) -> bool:
         return self.collection in (None, collection)
@@ -32,6 +35,17 @@ class Caller:
     def require(self, collection: str) -> None:
         if not self.may_see(collection):
             raise Forbidden(f"This key is limited to the collection {self.collection!r}.")
+
+    def refuse_storefront(self) -> None:
+        if self.storefront:
+            path = f"/api/v1/collections/{self.collection}/storefront"
+            raise Forbidden(f"A storefront key can only search, with POST {path}.")
+
+    def require_listed_origin(self) -> None:
+        if not (self.storefront and (terms := self.storefront.storefront)):
+            raise Forbidden("This route is for storefront keys. Any other key searches at /search.")
+        if request.origin not in terms.origins:
+            raise Forbidden("This key is not for pages of this origin.")
 
     def require_all_collections(self) -> None:
         if self.collection is not None:
@@ -63,7 +77,8 @@ def identify(held: str) -> Caller:
     if held == OWNER:
         return Caller(owner=True)
     if key := store().keys.find(held):
-        return Caller(read_only=key.read_only, collection=key.collection)
+        storefront = key if key.storefront else None
+        return Caller(read_only=key.read_only, collection=key.collection, storefront=storefront)
     raise Unauthorized("The key is not known here, or has been revoked.")
 
 
@@ -101,9 +116,14 @@ def install(app: Flask, owner_key: str) -> None:
 def _guard() -> None:
     view = current_app.view_functions.get(request.endpoint or "")
     access = getattr(view, "access", "read" if request.method in _SAFE_METHODS else "write")
-    if access == "open":
+    # A browser asks with OPTIONS whether it may send a key, and so cannot bring one.
+    if access == "open" or (access, request.method) == ("storefront", "OPTIONS"):
         return
     g.caller = asking = _authenticate()
+    if access == "storefront":
+        asking.require_listed_origin()
+    else:
+        asking.refuse_storefront()
     if view is None:  # the answer is a 404 or a 405
         return
     if access == "owner" and not asking.owner:

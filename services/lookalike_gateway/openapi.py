@@ -15,6 +15,7 @@ from pydantic.json_schema import models_json_schema
 from lookalike.schemas.base import Problem
 from lookalike.schemas.images import Manifest
 from lookalike.schemas.search import Query
+from lookalike.schemas.storefront import StorefrontQuery
 from lookalike_gateway import problems
 from lookalike_gateway.routing import Operation
 
@@ -51,7 +52,7 @@ def describe(operations: list[Operation]) -> Json:
         path = _PATH_PARAMETER.sub(r"{\1}", operation.path)
         paths[path][operation.method.lower()] = _operation(operation)
     used = [schema for it in operations for schema in (it.body, it.answer) if schema]
-    used += [Manifest, Problem, Query]
+    used += [Manifest, Problem, Query, StorefrontQuery]
     _, schemas = models_json_schema(
         [(schema, "validation") for schema in dict.fromkeys(used)],
         ref_template=_REFERENCE,

@@ -21,6 +21,8 @@ def problem(status: int, detail: str) -> Response:
     response = Response(body.model_dump_json(), status, mimetype=MEDIA_TYPE)
     if status == 503:
         response.headers["Retry-After"] = "2"
+    if status == 429:
+        response.headers["Retry-After"] = "60"
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response

@@ -29,7 +29,7 @@ def by_link() -> Redirect:
 def by_key() -> Redirect:
     request.max_content_length = 4_096
     credential = access.credential(request.form.get("key", "").strip())
-    access.identify(credential)
+    access.identify(credential).refuse_storefront()
     access.require_same_origin()
     return _begin_session(credential)
 

@@ -106,7 +106,8 @@ class SpoolingRequest(Request):
     def _spool(self) -> DiskSpool | MemorySpool:
         """What is sent to a route that stores nothing never reaches a disk."""
         view = current_app.view_functions[self.endpoint or ""]
-        return MemorySpool() if getattr(view, "access", "") in ("open", "read") else DiskSpool()
+        stores_nothing = getattr(view, "access", "") in ("open", "storefront", "read")
+        return MemorySpool() if stores_nothing else DiskSpool()
 
     def _get_file_stream(self, *_: Any, **__: Any) -> IO[bytes]:
         return cast(IO[bytes], Part(self._spool))

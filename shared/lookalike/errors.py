@@ -35,6 +35,10 @@ class TooLarge(LookalikeError):
     status = 413
 
 
+class TooMany(LookalikeError):
+    status = 429
+
+
 class StillLoading(LookalikeError):
     """Between a searcher and the gateway only: ask again shortly, and let others go first."""
 

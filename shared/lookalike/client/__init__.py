@@ -4,7 +4,7 @@ from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Self
+from typing import Any, Self
 
 from lookalike.client.collection import Collection
 from lookalike.client.transport import Transport, locate, segment
@@ -12,6 +12,7 @@ from lookalike.descriptors.own import layout
 from lookalike.schemas.collections import CollectionInfo, Collections, NewCollection
 from lookalike.schemas.descriptors import DescriptorInfo, DescriptorList
 from lookalike.schemas.service import IssuedKey, Key, Keys, NewKey, Status
+from lookalike.schemas.storefront import Storefront
 from lookalike.schemas.tasks import Task
 from lookalike.schemas.trash import RestoreCollection, TrashedCollection, TrashedCollections
 
@@ -96,9 +97,16 @@ class Client:
         return self._transport.call("GET /keys", Keys).keys
 
     def issue_key(
-        self, name: str, *, read_only: bool = False, collection: str | None = None
+        self,
+        name: str,
+        *,
+        read_only: bool = False,
+        collection: str | None = None,
+        storefront: dict[str, Any] | None = None,
     ) -> IssuedKey:
-        body = NewKey(name=name, read_only=read_only, collection=collection)
+        """With the terms of a `storefront`, such as its `origins`, it is safe to publish."""
+        terms = None if storefront is None else Storefront(**storefront)
+        body = NewKey(name=name, read_only=read_only, collection=collection, storefront=terms)
         return self._transport.call("POST /keys", IssuedKey, body, repeatable=False)
 
     def revoke_key(self, key_id: str) -> None:

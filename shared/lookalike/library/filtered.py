@@ -1,26 +1,36 @@
 """Acting on the files that pass a filter. A searcher tells which images have such a file."""
 
+from collections.abc import Sequence
 from itertools import compress
+from typing import TypeVar
 
 from lookalike.errors import BadInput
-from lookalike.finding.table import Table
+from lookalike.finding.table import File, Table
 from lookalike.library import trash
 from lookalike.records import ImageRecord
 from lookalike.records.base import new_step
 from lookalike.schemas.base import Changed
+from lookalike.schemas.facts import Facts
 from lookalike.schemas.filters import Filter
 from lookalike.schemas.questions import Passing
 from lookalike.storage.collection import Collection
+
+F = TypeVar("F", bound=File)
 
 
 def narrowed(record: ImageRecord, wanted: Filter) -> ImageRecord:
     """An image that has passed the filter, with only the files by which it did."""
     if len(record.files) == 1 or not (wanted.where or wanted.folder) or not record.shown:
         return record
-    files, table = record.present_files, Table()
-    table.put(0, record.added, record.facts, files)
+    return record.but(files=passing_files(record.present_files, wanted))
+
+
+def passing_files(files: Sequence[F], wanted: Filter) -> list[F]:
+    """Those that meet the filter's `where` and `folder`."""
+    table = Table()
+    table.put(0, 0, Facts(), files)
     passing = table.select(Filter(where=wanted.where, folder=wanted.folder)).files
-    return record if passing is None else record.but(files=[*compress(files, passing)])
+    return [*(files if passing is None else compress(files, passing))]
 
 
 def delete(collection: Collection, wanted: Filter, passing: Passing) -> Changed:

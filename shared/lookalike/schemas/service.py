@@ -1,9 +1,10 @@
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from lookalike.schemas.base import Answer, Body, Tag
 from lookalike.schemas.collections import CollectionInfo, CollectionName
+from lookalike.schemas.storefront import Storefront
 
 Role = Literal["extractor", "clusterer", "searcher"]
 
@@ -34,6 +35,14 @@ class NewKey(Body):
     name: Tag
     read_only: bool = False
     collection: CollectionName | None = Field(None, description="Default: every collection")
+    storefront: Storefront | None = Field(None, description="Makes it safe to publish in a page")
+
+    @model_validator(mode="after")
+    def _narrowed(self) -> Self:
+        if self.storefront and not self.collection:
+            raise ValueError("A storefront key needs a collection")
+        self.read_only |= bool(self.storefront)
+        return self
 
 
 class Key(Answer):
@@ -41,6 +50,7 @@ class Key(Answer):
     name: str
     read_only: bool
     collection: str | None
+    storefront: Storefront | None = None
     created: int
 
 

@@ -18,7 +18,7 @@ from kombu.exceptions import KombuError
 from lookalike.errors import LookalikeError, Unavailable, Withdrawn, error_for
 from lookalike.schemas.questions import Question
 from lookalike.schemas.service import Role, Worker
-from lookalike.storage.connection import Connection
+from lookalike.storage.connection import Command, Connection
 
 QUEUES: dict[Role, str] = {"extractor": "extract", "clusterer": "cluster", "searcher": "search"}
 
@@ -143,6 +143,12 @@ class Broker:
         """Add to a metric. Work never fails for want of counting it."""
         with suppress(Unavailable):
             self._redis.call("HINCRBY", "counters", event, step)
+
+    def tally(self, name: str, step: int, seconds: int) -> int:
+        """Add to a count that starts again so many seconds after its first step."""
+        key = f"tally:{name}"
+        commands: list[Command] = [("INCRBY", key, step), ("EXPIRE", key, seconds, "NX")]
+        return int(self._redis.pipeline(commands)[0])
 
     def counters(self) -> dict[str, int]:
         return {event: int(value) for event, value in self._redis.hash("counters").items()}

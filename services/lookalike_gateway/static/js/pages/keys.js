@@ -1,6 +1,7 @@
 // The keys that the owner has given out.
 
 import { service } from "../api.js";
+import { collection as current } from "../context.js";
 import { ask, checkbox, field } from "../dialog.js";
 import { h, iconButton, patch } from "../dom.js";
 import { date } from "../format.js";
@@ -14,7 +15,10 @@ export default async function (page) {
   const { parts } = page;
   /** Kept only while this page is open. @type {Api["IssuedKey"] | undefined} */
   let issued;
-  parts.create.onclick = () => create((key) => ((issued = key), redraw()));
+  /** @param {Api["IssuedKey"]} key */
+  const show = (key) => ((issued = key), redraw());
+  parts.create.onclick = () => create(show);
+  parts.createStorefront.onclick = () => createStorefront(show);
   parts.secret.onfocus = () => parts.secret.select();
   parts.copy.hidden = !navigator.clipboard; // which a browser offers only on HTTPS or loopback
   parts.copy.onclick = () =>
@@ -35,7 +39,7 @@ export default async function (page) {
 }
 
 /** @param {Api["Key"]} key */
-function keyRow({ id, name, read_only, collection, created }) {
+function keyRow({ id, name, read_only, collection, storefront, created }) {
   const revoke = () =>
     ask({
       title: `Revoke the key “${name}”?`,
@@ -46,7 +50,9 @@ function keyRow({ id, name, read_only, collection, created }) {
       done: `Revoked “${name}”`,
     });
   const facts = [
-    read_only ? "Read-only" : "Can make changes",
+    storefront && `Storefront for ${storefront.origins.join(", ")}`,
+    storefront && `sees ${storefront.attributes.join(", ") || "no attributes"}`,
+    !storefront && (read_only ? "Read-only" : "Can make changes"),
     collection ? `only in ${collection}` : "all collections",
     `made ${date(created)}`,
   ];
@@ -73,6 +79,37 @@ async function create(issued) {
   await ask({
     title: "New key",
     fields: [name, collection, readOnly],
+    agree: "Make the key",
+    run: () => service.post("/keys", asked()).then(issued),
+  });
+}
+
+/** @param {(key: Api["IssuedKey"]) => void} issued */
+function createStorefront(issued) {
+  const name = field("Name", {});
+  const origins = field("Sites that may use it, with commas between", {
+    placeholder: "https://shop.example",
+  });
+  const attributes = field("Attributes that it sees", {
+    required: false,
+    placeholder: "key, title, price",
+  });
+  const rate = field("Searches a minute, by all visitors", { type: "number", min: 1, value: 600 });
+  /** @param {{ control: Part }} input @returns {string[]} */
+  const listed = ({ control }) => control.value.split(",").flatMap((it) => it.trim() || []);
+  const asked = () => ({
+    name: name.control.value,
+    collection: current.name,
+    storefront: {
+      origins: listed(origins),
+      attributes: listed(attributes),
+      per_minute: Number(rate.control.value),
+    },
+  });
+  return ask({
+    title: `New storefront key for “${current.name}”`,
+    text: "It is safe to publish in a page. Anyone can then search this collection and see its thumbnails, but no names, tags, places or originals.",
+    fields: [name, origins, attributes, rate],
     agree: "Make the key",
     run: () => service.post("/keys", asked()).then(issued),
   });
