@@ -1,64 +1,161 @@
-"""The search for duplicates, in one collection or across two."""
+"""The search for duplicates: among new images as they arrive, or in full when it is asked for."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
+from pyroaring import BitMap
 
-from lookalike.copies.duplicates import Facts, find_duplicates
+from lookalike.batches import batched
+from lookalike.copies.judging import Candidate, judge
+from lookalike.copies.linking import Linker
 from lookalike.descriptors import Spec
-from lookalike.errors import BadInput, Conflict
+from lookalike.errors import BadInput, Conflict, NotFound
+from lookalike.library.duplicates.candidates import candidate
+from lookalike.library.duplicates.families import Scope, groups_around
 from lookalike.mirror.fingerprints import Fingerprints
-from lookalike.mirror.space import Space
-from lookalike.schemas.duplicates import GroupKind
-from lookalike.storage.collection import Collection
-from lookalike.storage.duplicates import Findings, Place, StoredGroup
+from lookalike.storage import Store
+from lookalike.storage.collection import BATCH, Collection
+from lookalike.storage.duplicates import (
+    Node,
+    Progress,
+    Verdicts,
+    changes_unchecked,
+    note_asked,
+    note_found,
+)
 from lookalike.storage.lineup import Lineup
 from lookalike.storage.signatures import signatures
 from lookalike.storage.vectors import Vectors
+from lookalike.verdicts import UNRELATED, Verdict
 from lookalike_clusterer.job import Job
+from lookalike_clusterer.neighbours import Nearest, Neighbours
+
+_AT_ONCE = 8_000  # images whose neighbours are found together, and after which progress is kept
+_DURING_IMPORT = 5_000  # images that gather before a check takes processor time from an import
+_ALL_PAIRS = 5  # in a group up to this size, so that any member can be the keeper at once
 
 
-def find(job: Job, against: str) -> None:
-    collection, other = job.collection, job.store.collections.by_uid(against)
-    across = other.uid != collection.uid
-    spec = _common_descriptor(job, other)
-    own_vectors, space = Vectors(collection, spec), Space.load(Vectors(other, spec))
-    sides = {False: collection, across: other}
-    facts, distinct_pairs = _read(sides)
-    images = [place for place in facts if not place[0]]
-    fingerprints = Fingerprints(job.store.objects)
+def ask_for_checks(store: Store) -> None:
+    for collection in store.collections.all():
+        with suppress(NotFound):
+            least = _DURING_IMPORT if collection.counts().pending else 1
+            if changes_unchecked(collection) >= least and not any(
+                job.kind == "duplicates" for job in store.tasks.open_jobs(collection)
+            ):
+                note_asked(collection)
+                store.submit(collection, "duplicates")
 
-    def neighbours(place: Place, count: int) -> list[tuple[Place, float]]:
-        _, vectors = own_vectors.present(np.array([place[1]]))
-        if not len(vectors):
-            return []
-        rows, distances = space.index.search(vectors[0].astype(np.float32), count)
-        found = zip(rows.tolist(), distances.tolist(), strict=True)
-        return [((across, row), distance) for row, distance in found if (across, row) in facts]
 
-    def signatures_of(places: Sequence[Place]) -> dict[Place, bytes]:
-        return {
-            (side, row): stored
-            for side, held in sides.items()
-            for row, stored in signatures(held, [row for at, row in places if at == side]).items()
-        }
+def find(job: Job, against: str | None = None) -> None:
+    """With `against`, which may be the collection's own uid, every image is looked at afresh."""
+    collection = job.collection
+    scope = Scope(collection, job.store.collections.by_uid(against) if against else collection)
+    spec, verdicts = (
+        _common_descriptor(job, scope.other),
+        Verdicts(collection, scope.other, bool(against)),
+    )
+    progress = Progress(BitMap(), None) if against else Progress.of(collection)
+    position, changed, ready = _changes(collection, progress)
+    # One that comes back from the trash has yet to meet those that arrived meanwhile.
+    checked = progress.checked - (changed - ready)
+    new = ready - checked
+    among = _changes(scope.other, progress)[2] if scope.is_across else checked | new
+    neighbours = Neighbours(Vectors(collection, spec), len(new), Vectors(scope.other, spec), among)
+    check = _Check(job, scope, verdicts, len(new))
+    for rows in batched(new, _AT_ONCE):
+        check.link(rows, neighbours.of(np.array(rows)))
+        checked.update(rows)
+        if not against:
+            verdicts.save()
+            Progress(checked, progress.position).save(collection)
+    check.regroup(changed)
+    verdicts.save()
+    if not scope.is_across:
+        Progress(checked, position).save(collection)
+    note_found(collection, scope.other)
 
-    groups: defaultdict[GroupKind, list[StoredGroup]] = defaultdict(list)
-    for group in find_duplicates(
-        images,
-        neighbours,
-        lambda place: fingerprints.get(sides[place[0]].uid, place[1]),
-        facts.__getitem__,
-        distinct_pairs,
-        lambda finished: job.report(finished, len(images)),
-        signatures=signatures_of,
-        across=across,
-    ):
-        parts = [key for key, match in group.matches.items() if match.relation != "same"]
-        groups[group.kind].append(StoredGroup(members=list(group.members), parts=parts))
-    Findings(collection, other).replace(groups)
+
+def _changes(collection: Collection, progress: Progress) -> tuple[int, BitMap, BitMap]:
+    """The log's position, the rows that have changed since the last check, and which are ready."""
+    changes = collection.changes_since(progress.position)
+    changed = BitMap(changes.rows or ())
+    if changes.rows is None:
+        changed.add_range(1, int(changes.state.get("rows", 0)) + 1)
+    ready = BitMap()
+    for rows in batched(changed, 4 * BATCH):
+        ready.update([row for row, record in collection.records(rows).items() if record.ready])
+    return changes.position, changed, ready
+
+
+class _Check:
+    def __init__(self, job: Job, scope: Scope, verdicts: Verdicts, total: int) -> None:
+        self._job, self._scope, self._verdicts = job, scope, verdicts
+        self._finished, self._total = 0, total
+        self._sign = -1 if scope.is_across else 1  # of the neighbours
+        self._fingerprints = Fingerprints(job.store.objects)
+        self._candidate = lru_cache(3)(self._read)
+        self._signatures: dict[Node, bytes] = {}
+        self._retried: set[frozenset[Node]] = set()
+        self._linker = Linker[Node](lambda *_: [], self._signed, self._link, self._kin)
+
+    def link(self, rows: Sequence[int], nearest: Nearest) -> None:
+        self._signatures.clear()
+        self._linker.neighbours = lambda row, count: [
+            (self._sign * other, distance) for other, distance in nearest(row, count)
+        ]
+        for _ in self._linker.visit(rows):
+            self._finished += 1
+            self._job.report(self._finished, self._total)
+
+    def regroup(self, rows: Iterable[int]) -> None:
+        """Reaches each verdict that the groups around these rows rest on."""
+        for _, groups, _ in groups_around(self._scope, self._verdicts, rows, self._verdict):
+            for group in groups:
+                if group.kind == "copies" and len(group.members) <= _ALL_PAIRS:
+                    for pair in combinations(group.others, 2):
+                        self._verdict(*pair)
+
+    def _link(self, first: Node, second: Node, relative_distance: float) -> Verdict:
+        verdict = self._verdicts.of(first).get(second) or self._judge(
+            first, second, relative_distance
+        )
+        if verdict.kind:
+            self._verdicts.put(first, second, verdict)
+        return verdict
+
+    def _verdict(self, first: Node, second: Node) -> Verdict:
+        """Even that two are unrelated is kept, as grouping would ask again."""
+        verdict, pair = self._verdicts.of(first).get(second), frozenset((first, second))
+        if verdict is None or ("unread" in verdict.traits and pair not in self._retried):
+            self._retried.add(pair)
+            self._job.report(self._finished, self._total)
+            self._verdicts.put(first, second, verdict := self._judge(first, second, 0))
+        return verdict
+
+    def _judge(self, first: Node, second: Node, relative_distance: float) -> Verdict:
+        one, other = self._candidate(first), self._candidate(second)
+        return judge(one, other, relative_distance) if one and other else UNRELATED
+
+    def _kin(self, node: Node) -> set[Node]:
+        near = {other for other, verdict in self._verdicts.of(node).items() if verdict.is_kin}
+        return near.union(
+            other for one in near for other, it in self._verdicts.of(one).items() if it.is_kin
+        )
+
+    def _read(self, node: Node) -> Candidate | None:
+        holder, record = self._scope.holder(node), self._scope.records([node]).get(node)
+        fingerprint = record and self._fingerprints.get(holder.uid, record.row)
+        return candidate(holder, record, fingerprint) if record and fingerprint else None
+
+    def _signed(self, nodes: Sequence[Node]) -> dict[Node, bytes]:
+        for sign in {1, self._sign}:
+            rows = [sign * it for it in nodes if sign * it > 0 and it not in self._signatures]
+            found = signatures(self._scope.holder(sign), rows)
+            self._signatures.update((sign * row, it) for row, it in found.items())
+        return self._signatures
 
 
 def _common_descriptor(job: Job, other: Collection) -> Spec:
@@ -76,16 +173,3 @@ def _common_descriptor(job: Job, other: Collection) -> Spec:
     if not complete:
         raise Conflict(f"The {common[0].name} vectors are still being extracted. Try again later.")
     return max(complete, key=lambda spec: spec.width)  # the widest tells most pictures apart
-
-
-def _read(sides: dict[bool, Collection]) -> tuple[dict[Place, Facts], set[tuple[Place, Place]]]:
-    facts, marked = {}, defaultdict(list)
-    for side, collection in sides.items():
-        for record in collection.scan():
-            if record.ready:
-                facts[side, record.row] = Facts(
-                    record.width, record.height, record.file.size, record.media_type
-                )
-                for mark in record.distinct_marks:
-                    marked[mark].append((side, record.row))
-    return facts, {pair for places in marked.values() for pair in combinations(places, 2)}

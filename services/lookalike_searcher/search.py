@@ -49,8 +49,7 @@ def search(
         ranking, space = _rank(mirror, spec, query, target, found_already)
         hits, copies = ranking.hits, dict[int, Copy]()
         if query.copies and target.picture:
-            itself = None if upload or query.crop else target.named_rows[0]
-            verified, copies = verify(mirror.collection, target.picture, itself, hits, prints)
+            verified, copies = verify(mirror.collection, query, target, upload, hits, prints)
             hits = iter(verified)
         leading = list(islice(hits, query.offset + query.k))
         costs = dict(page(iter(leading), query.offset, query.k))

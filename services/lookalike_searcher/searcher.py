@@ -15,6 +15,7 @@ from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.mirror.snapshots import Snapshots
 from lookalike.schemas.collections import ClusterPage
+from lookalike.schemas.duplicates import ImagePair
 from lookalike.schemas.filters import FacetQuery, Filter
 from lookalike.schemas.images import Browse
 from lookalike.schemas.questions import Nothing, Question, Step
@@ -25,6 +26,7 @@ from lookalike.storage.collection import Collection
 from lookalike.workers.descriptors import Descriptors
 from lookalike.workers.watchdog import Watchdog
 from lookalike_searcher import batch, browsing, listing, suggestions
+from lookalike_searcher.copies import differences
 from lookalike_searcher.search import search
 
 log = logging.getLogger(__name__)
@@ -134,6 +136,10 @@ class Searcher:
                 query = Query.model_validate_json(body)
                 with self._watchdog.watching():
                     return search(mirror, query, upload, self._fingerprints)
+            if question == "differences":
+                pair = ImagePair.model_validate_json(body)
+                with self._watchdog.watching():
+                    return differences(self._store, mirror.collection, pair, self._fingerprints)
             if question == "search-batch":
                 return batch.search_all(mirror, Batch.model_validate_json(body), self._fingerprints)
             schema, answer = _ANSWERS[question]

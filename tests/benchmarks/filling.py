@@ -2,12 +2,15 @@
 
 import hashlib
 
+from pyroaring import BitMap
+
 from lookalike.batches import batched
 from lookalike.copies import SIGNATURE_BYTES
 from lookalike.descriptors import SPECS
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.schemas.facts import Facts
 from lookalike.storage import signatures
+from lookalike.storage.duplicates import Progress, note_asked
 from lookalike.storage.reservations import take_rows
 from lookalike.storage.vectors import encode, stage_vectors
 from lookalike.storage.write import Write
@@ -30,6 +33,9 @@ def fill(collection, chunks, record_of):
                 write.put(record_of(row))
                 stage_vectors(collection, write, row, vectors)
             assert collection.commit(write)
+            note_asked(collection)  # there are no pixels in which to look for duplicates
+    checked = BitMap(range(1, collection.counts().rows + 1))
+    Progress(checked, collection.changes_since(None).position).save(collection)
 
 
 def made_up_record(row, name, image_id=None, tags=(), attributes=(), **facts):

@@ -14,7 +14,7 @@ from lookalike.schemas.images import Edit
 from lookalike.schemas.service import Worker
 from lookalike.storage import Store, objects, vocabulary, write
 from lookalike.storage.database import Transaction
-from lookalike.storage.duplicates import Findings, StoredGroup
+from lookalike.storage.duplicates import Verdicts, found_at, note_found
 from lookalike.storage.garbage import Garbage
 from lookalike.storage.lineup import want
 from lookalike.storage.migration import FORMAT
@@ -23,6 +23,7 @@ from lookalike.storage.reservations import reserve
 from lookalike.storage.tasks import KEEP_SECONDS
 from lookalike.storage.vectors import Vectors
 from lookalike.tagging.names import BLANK_TEXTS, name_text
+from lookalike.verdicts import Verdict
 from lookalike_clusterer import schedule
 from tests.faults.stores import Killed, die, once_before
 from tests.support.pictures import jpeg
@@ -168,15 +169,18 @@ def test_what_was_derived_for_vanished_tags_and_collections_is_dropped(bench):
     texts = {*BLANK_TEXTS, *map(name_text, needed)}
     vectors.put_names(dict.fromkeys([*texts, "vanished"], np.ones(HAAR.width)))
     other = bench.store.collections.create("other", bench.offered)
-    own, across = (Findings(bench.collection, it) for it in (bench.collection, other))
-    for findings in (own, across):
-        findings.replace({"copies": [StoredGroup(members=[(False, 1), (True, 1)])]})
+    for against in (bench.collection, other):
+        verdicts = Verdicts(bench.collection, against)
+        verdicts.put(1, 2, Verdict("copies"))
+        verdicts.save()
+        note_found(bench.collection, against)
     bench.drop(other)
 
     schedule.tidy(bench.store)
 
     assert vectors.named_texts() == texts
-    assert (own.count("copies"), across.count("copies"), across.found()) == (1, 0, None)
+    own, across = (Verdicts(bench.collection, it).judged() for it in (bench.collection, other))
+    assert (sorted(own), across, found_at(bench.collection, other)) == ([1, 2], [], None)
 
 
 def test_nothing_stays_in_the_broker_when_nobody_collects_it(bench):

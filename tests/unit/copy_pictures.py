@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lookalike import imaging
 from lookalike.copies import Fingerprint
+from lookalike.copies.judging import Candidate
 from lookalike.copies.original import Original
-from lookalike.copies.verdict import Candidate
 from tests.benchmarks.alterations import WORDS, recompressed
 
 

@@ -210,9 +210,9 @@ def test_a_shortlist_gives_its_copies_in_order_and_skips_images_that_are_gone():
     rows = {row: stored(photo("coffee")) for row in range(20)}
     rows |= {3: stored(ImageOps.mirror(original)), 18: stored(original), 19: None}
 
-    found = find_copies(part(original, 0.3, 0.3, 0.8, 0.8), range(19, -1, -1), rows.get)
+    found = find_copies(stored(part(original, 0.3, 0.3, 0.8, 0.8)), range(19, -1, -1), rows.get)
 
-    assert [(row, match.mirrored) for row, match in found] == [(18, False), (3, True)]
+    assert [(row, it.match.mirrored) for row, it in found] == [(18, False), (3, True)]
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageOps
 
+from lookalike.copies.judging import judge
 from lookalike.copies.marking import marking
 from lookalike.copies.rounding import Rounding
-from lookalike.copies.verdict import Verdict, judge
 from lookalike.errors import NotFound
+from lookalike.verdicts import Verdict
 from tests.benchmarks import pairs
 from tests.benchmarks.alterations import captioned, scaled
 from tests.benchmarks.pairs import opened, pair, saved

@@ -1,7 +1,6 @@
 """Which of two copies has more real detail. Pixels and bytes can be added; detail cannot."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import cv2
 import numpy as np
@@ -12,8 +11,7 @@ from lookalike.copies.original import Original
 from lookalike.copies.placement import slopes
 from lookalike.copies.rounding import ORDER, Rounding, cosine_blocks
 from lookalike.copies.superposed import BLOCK, Superposed, by_blocks, pulled, shown_blocks
-
-Loss = Literal["smaller", "enlarged", "softer", "compressed", "resaved", "palette"]
+from lookalike.verdicts import Loss
 
 _BANDS = [(low <= ORDER) & (high > ORDER) for low, high in ((1, 4), (4, 7), (7, 10), (10, 15))]
 _FAINT, _STRONG = 3, 8  # coefficients, in levels

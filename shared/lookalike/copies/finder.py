@@ -135,20 +135,20 @@ def is_same_picture(earlier: Image, later: Image) -> bool:
 
 
 def find_copies(
-    query: Image, shortlist: Sequence[int], load: Callable[[int], Fingerprint | None]
-) -> list[tuple[int, Match]]:
-    """The copies among the rows that `screen` put first, in the shortlist's order.
+    query: Fingerprint, shortlist: Sequence[int], load: Callable[[int], Fingerprint | None]
+) -> list[tuple[int, Comparison]]:
+    """Those of the rows that `screen` put first whose thumbnails match, in the shortlist's order.
 
     `load` is called from several threads, and gives None for an image that is gone.
     """
     finder = CopyFinder(query)
 
-    def verify(rank: int, row: int) -> Match | None:
+    def verify(rank: int, row: int) -> Comparison:
         candidate = load(row)
         if candidate is None:
-            return None
-        return finder.compare(candidate, thorough=rank < _THOROUGH_RANKS).match
+            return Comparison(None)
+        return finder.compare(candidate, thorough=rank < _THOROUGH_RANKS)
 
     with ThreadPoolExecutor(_THREADS) as pool:
-        matches = list(pool.map(verify, range(len(shortlist)), shortlist))
-    return [(row, match) for row, match in zip(shortlist, matches, strict=True) if match]
+        found = list(pool.map(verify, range(len(shortlist)), shortlist))
+    return [(row, it) for row, it in zip(shortlist, found, strict=True) if it.match]

@@ -11,8 +11,9 @@ from typing import Generic, TypeVar
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from lookalike.copies.judging import CLOSE
 from lookalike.copies.screening import suspects
-from lookalike.copies.verdict import CLOSE, Verdict
+from lookalike.verdicts import Verdict
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from lookalike.copies.differences import Differences, at_common_sharpness
 from lookalike.copies.finder import CopyFinder
+from lookalike.copies.judging import FULL_SIDE, Candidate
 from lookalike.copies.keypoints import Matrix
 from lookalike.copies.match import Box, box_around
 from lookalike.copies.superposed import BLOCK, Superposed
-from lookalike.copies.verdict import FULL_SIDE, Candidate
 
 _MOST_PLACES = 50
 

@@ -39,7 +39,8 @@ class Planes:
 
 @dataclass(frozen=True, eq=False)
 class Original:
-    """`reduction` is how many of the file's pixels lie along one of `planes`."""
+    """`reduction` is how many of the file's pixels lie along one of `planes`. `frames` is 0 for a
+    region, which stands for no whole file."""
 
     planes: Planes
     reduction: float
@@ -53,6 +54,8 @@ class Original:
     @classmethod
     def read(cls, opener: Opener, side: int, region: Box | None = None) -> Self:
         """A shorter side of twice `side` or more is reduced. Raises as `opener` and `decode` do."""
+        if region:  # as many pixels are wanted of the region, within reason
+            side = round(side / max(min(region[2] - region[0], region[3] - region[1]), 1 / 4))
         with opener() as source:
             picture, found = imaging.decode(source, side), traces(source)
             size = source.seek(0, io.SEEK_END)
@@ -72,7 +75,7 @@ class Original:
             reduction,
             picture.media_type,
             size,
-            picture.frames,
+            0 if region else picture.frames,
             has_palette,
             found,
             frames,

@@ -10,6 +10,7 @@ Question = Literal[
     "search-batch",
     "facets",
     "rows-passing",
+    "differences",
     "browse",
     "clusters",
     "tags",

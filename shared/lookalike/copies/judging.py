@@ -2,29 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import zip_longest
-from typing import Literal, Self
 
 import numpy as np
 
-from lookalike.copies.detail import Advantage, Loss, advantage
+from lookalike.copies.detail import Advantage, advantage
 from lookalike.copies.differences import Differences, at_common_sharpness
 from lookalike.copies.exposures import Light, have_own_noise
 from lookalike.copies.finder import Comparison, CopyFinder
 from lookalike.copies.fingerprint import Fingerprint
 from lookalike.copies.original import Original
 from lookalike.copies.superposed import Superposed
-from lookalike.errors import LookalikeError
-
-Kind = Literal["copies", "versions", "similar"]
-Version = Literal["crop", "bordered", "grey", "retoned", "marked", "developed", "still"]
-Difference = Literal["exposure", "detail", "frames", "overlap", "unread"]
-Trait = Loss | Version | Difference | Literal["mirrored", "turned", "wider"]
+from lookalike.errors import LookalikeError, Unavailable
+from lookalike.files.formats import Format
+from lookalike.verdicts import UNRELATED, Trait, Verdict
 
 CLOSE = 0.6  # a relative distance that stands out from the neighbourhood
 FULL_SIDE = 2_400  # so that a file of up to 30 megapixels is not reduced
-RAW = "image/x-dcraw"
 
+_SEARCH_PAGE_SIDE, _SEARCH_PHOTO_SIDE = 1_400, 580
 _SURE_LIKENESS = 0.5
 _CLOSE_LIKENESS = 0.35
 _FRAMED_AREA = 0.55  # a picture pasted into more than about twice its area is part of a collage
@@ -32,30 +29,6 @@ _TRIMMED_AREA, _TINY = 0.7, 1.5  # a crop of this area outweighs a whole so many
 _MARK = 0.07  # of the longer side; anything shorter may be one changed digit or word
 _WORD = 4  # blocks
 _ONE_SIDED = 1.6  # edges with a mark over edges without
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`kind` is None for unrelated pictures. `better` is 0 or 1, the one to keep, if the pixels
-    tell; `traits` say how the other differs from it. A slight advantage yields to camera data."""
-
-    kind: Kind | None
-    better: int | None = None
-    traits: tuple[Trait, ...] = ()
-    is_slight: bool = False
-
-    @property
-    def is_kin(self) -> bool:
-        """Whether both are files of one picture."""
-        return self.kind in ("copies", "versions")
-
-    @property
-    def are_distinct(self) -> bool:
-        """Whether thumbnails that matched have turned out to be of two pictures."""
-        return not {"exposure", "detail", "frames"}.isdisjoint(self.traits)
-
-    def swapped(self) -> Self:
-        return self if self.better is None else replace(self, better=1 - self.better)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +40,32 @@ class Candidate:
     taken: str | None = None
     is_raw: bool = False
 
+    @cached_property
+    def finder(self) -> CopyFinder:
+        return CopyFinder(self.fingerprint)
 
-def judge(first: Candidate, second: Candidate, relative_distance: float = 0) -> Verdict:
+
+def judge(
+    first: Candidate, second: Candidate, relative_distance: float = 0, side: int = FULL_SIDE
+) -> Verdict:
     """`relative_distance` is their distance over that of an ordinary neighbour, which means the
     same for every descriptor. A close pair is searched harder, and needs less to be similar."""
     close = relative_distance <= CLOSE
-    comparison = CopyFinder(first.fingerprint).compare(second.fingerprint, thorough=close)
+    comparison = first.finder.compare(second.fingerprint, thorough=close)
     if comparison.match:
-        return examine(first, second, comparison, FULL_SIDE)
+        return examine(first, second, comparison, side)
     if comparison.likeness < (_CLOSE_LIKENESS if close else _SURE_LIKENESS):
-        return Verdict(None)
+        return UNRELATED
     if first.is_raw != second.is_raw and first.taken and first.taken == second.taken:
         return Verdict("versions", int(second.is_raw), ("developed",))
     # Pages of one layout look alike whatever they say.
     return Verdict(None if first.fingerprint.is_page and second.fingerprint.is_page else "similar")
+
+
+def search_side(first: Candidate, second: Candidate) -> int:
+    """A search has no time for every pixel of a photo, but reads pages large enough for print."""
+    is_page = first.fingerprint.is_page or second.fingerprint.is_page
+    return _SEARCH_PAGE_SIDE if is_page else _SEARCH_PHOTO_SIDE
 
 
 def examine(
@@ -92,6 +77,8 @@ def examine(
         return Verdict("similar", traits=("exposure",))
     try:
         return _Examination(first, second, comparison, side).verdict(ranking)
+    except Unavailable:
+        raise
     except LookalikeError:  # an offline folder, or a damaged page
         return Verdict("similar", traits=("unread",))
 
@@ -116,7 +103,7 @@ class _Examination:
         shots = [it.traces.shot for it in self._originals]
         if any(shots[0][tag] != shots[1][tag] for tag in shots[0].keys() & shots[1].keys()):
             return Verdict("similar", traits=("exposure",))
-        raws = [it.media_type == RAW for it in self._originals]
+        raws = [it.media_type == Format.RAW.value for it in self._originals]
         if any(raws):  # only its preview is read, and no other file holds what the sensor saw
             return Verdict("versions", raws.index(True) if sum(raws) == 1 else None, ("developed",))
         if not self._frames_agree():
@@ -160,7 +147,7 @@ class _Examination:
 
     def _frames_agree(self) -> bool:
         first, second = self._originals
-        if first.frames == second.frames == 1:
+        if first.frames * second.frames <= 1:
             return True
         compared = 1
         for one, other in zip_longest(first.later_frames(), second.later_frames()):
@@ -211,7 +198,7 @@ class _Examination:
         if not self._found.pasted:
             return Verdict("versions", 1 - part, ("crop",))
         if self._part_area() < _FRAMED_AREA:
-            return Verdict(None)
+            return UNRELATED
         return Verdict("versions", part, ("bordered",))
 
     def _part_area(self) -> float:

@@ -5,13 +5,13 @@ keeper, so nothing is chained on by way of a third picture. No pixels are read h
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Generic
+from typing import Generic, TypeVar
 
-from lookalike.copies.linking import Key
-from lookalike.copies.verdict import Kind, Verdict
+from lookalike.verdicts import Kind, Verdict
 
+Key = TypeVar("Key", bound=Hashable)
 Mark = tuple[str, str]  # (a dismissal, a side of it)
 
 _MAX_KEEPERS = 5  # tried for one group
