@@ -113,7 +113,7 @@ class Exchange:
         """None if that was with another copy of the file, or is not known."""
         for file in _named(record, found) if found.path else ():
             if self._is_its_file(file, found) and file.exchanged in (None, blind(found.path or "")):
-                return file.keywords
+                return file.keywords if found.last is None else found.last
         return None
 
     def _is_its_file(self, file: FileRecord, found: FileKeywords) -> bool:

@@ -67,7 +67,7 @@ class Export:
     def __init__(
         self, folder: Path, service: Service, options: ExportOptions, always_sidecar: bool = True
     ) -> None:
-        self.report = ExportReport()
+        self.report, self.failed = ExportReport(), set[str]()  # the ids of images with a problem
         self._root, self._service, self._options = folder.resolve(), service, options
         self._always_sidecar = always_sidecar
         self._sidecars, self._taken = SidecarIndex(), dict[Path, str]()
@@ -101,7 +101,9 @@ class Export:
             try:
                 path = self._path_of(file)
                 is_there = path.exists()
-                if not is_there and not image.tags and not self._sidecars.sidecars_of(path):
+                if self._is_watched_elsewhere(file, path) or (not is_there and _is_at(file, path)):
+                    self.report.elsewhere += 1
+                elif not is_there and not image.tags and not self._sidecars.sidecars_of(path):
                     self.report.untagged += 1
                 elif not is_there and self._has_images():
                     self.report.elsewhere += 1
@@ -112,6 +114,11 @@ class Export:
             except (OSError, BadInput) as error:
                 self.report.problems.append(problem(Path(file.name), error))
         return list(items.values())
+
+    def _is_watched_elsewhere(self, file: ExchangeFile, path: Path) -> bool:
+        """If its path is not to be found, the service may see this folder under another name."""
+        is_other = file.path and not _is_at(file, path) and Path(unescape(file.path)).exists()
+        return bool(is_other and self._has_images())
 
     def _path_of(self, file: ExchangeFile) -> Path:
         if file.path and (watched := Path(unescape(file.path))).is_relative_to(self._root):
@@ -176,6 +183,7 @@ class Export:
                 results.append((item, future.result()))
             except (OSError, BadInput, TooLarge) as error:
                 self.report.problems.append(problem(Path(item.file.name), error))
+                self.failed.add(item.image.id)
         return results
 
     def _count_unchanged(self, image: Wanted) -> None:
@@ -201,6 +209,7 @@ def _finding(item: _Item) -> Finding:
         keywords=found.keywords,
         guesses=found.guesses,
         exported=found.exported,
+        last=item.file.keywords[: limits.MAX_TAGS_PER_IMAGE],
         has_sidecar=found.has_sidecar,
         is_changed=item.is_changed,
     )
@@ -221,6 +230,10 @@ def _change(item: _Item, agreed: Agreed, rewrites: Sequence[Rewrite]) -> FileCha
 
 def _said(wanted: Wanted) -> Said:
     return Said.of(filter(None, map(one_line, wanted.tags)), list(map(one_line, wanted.guesses)))
+
+
+def _is_at(file: ExchangeFile, path: Path) -> bool:
+    return file.path == escape(str(path))
 
 
 def _is_image(path: Path) -> bool:

@@ -51,6 +51,9 @@ class Finding(FileKeywords):
 
     guesses: Tags = Field([], description="Those of the keywords that are marked as guesses")
     exported: Tags | None = Field(None, description="What they note as last written by an export")
+    last: Tags | None = Field(
+        None, description="The file's `keywords` as listed, should another exchange run meanwhile"
+    )
     has_sidecar: bool = False
     is_changed: bool = Field(False, description="Whether the file's bytes are not the known ones")
 
