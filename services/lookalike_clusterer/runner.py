@@ -35,14 +35,14 @@ class JobRunner:
     def __init__(self, store: Store, descriptors: Descriptors) -> None:
         self._store = store
         self._descriptors = descriptors
-        # Jobs of a kind take turns, as two at once would need twice the memory.
-        self._turns: defaultdict[TaskKind, threading.Lock] = defaultdict(threading.Lock)
+        # A collection's jobs of one kind take turns, as they write the same things.
+        self._turns: defaultdict[tuple[str, TaskKind], threading.Lock] = defaultdict(threading.Lock)
 
     def run(self, members: list[str]) -> None:
         for member in members:
             uid, task_id = dereference(member)
             if tasks := self._store.tasks.find(uid, [task_id]):
-                with self._turns[tasks[0].kind]:
+                with self._turns[uid, tasks[0].kind]:
                     if self._store.jobs.holds(member):  # or another lane has ended it
                         self._attempt(tasks[0])
             else:  # it expired while no clusterer ran

@@ -10,13 +10,13 @@ from pydantic import ValidationError
 from werkzeug.wrappers import Response
 
 from lookalike import limits
-from lookalike.descriptors import SPECS
 from lookalike.errors import BadInput, Forbidden, LookalikeError, NotFound, TooLarge, Unavailable
 from lookalike.library.collections import describe_collection
 from lookalike.schemas.base import explain
 from lookalike.schemas.images import ManifestEntry
 from lookalike.storage.collection import Collection
 from lookalike.storage.collections import DEFAULT
+from lookalike.storage.lineup import Lineup
 from lookalike_gateway import uploads
 from lookalike_gateway.access import caller
 from lookalike_gateway.api.tasks import get_task
@@ -117,12 +117,13 @@ def _collection(fallback: str | None = None) -> Collection:
 
 def _context(collection: Collection) -> dict[str, Any]:
     """What the scripts know before their first request."""
-    reading = [name for name, spec in SPECS.items() if spec.reads_text]
+    serving = Lineup.of(collection).serving  # during a change-over, the former ones lead
+    names = [spec.name for spec in serving] or collection.descriptors
     return {
-        "collection": describe_collection(collection).model_dump(),
+        "collection": describe_collection(collection).model_dump() | {"descriptors": names},
         "pages": {page.path: page.name for page in PAGES},
         "isOwner": caller().owner,
-        "wordsDescriptor": next((it for it in collection.descriptors if it in reading), None),
+        "wordsDescriptor": next((spec.name for spec in serving if spec.reads_text), None),
         "mayWrite": not caller().read_only,
         "seesAll": caller().collection is None,
         "limits": {

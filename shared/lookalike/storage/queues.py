@@ -4,6 +4,7 @@ Each collection has its own part of a queue, so that work is queued in the trans
 it. A member is a `reference`, which says whose it is.
 """
 
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -33,6 +34,7 @@ class Priority(IntEnum):
 # Leases run on Redis's clock, so the workers' clocks need not agree.
 _NOW = "local clock = redis.call('TIME') local now = clock[1] + clock[2] / 1e6\n"
 _CLAIM = f"""{_NOW}
+if redis.call('ZCARD', KEYS[2]) >= tonumber(ARGV[3]) then return {{}} end
 local members = redis.call('ZRANGE', KEYS[1], 0, ARGV[1] - 1)
 for _, member in ipairs(members) do
     redis.call('ZADD', KEYS[2], now + ARGV[2], member)
@@ -95,15 +97,25 @@ class WorkQueue:
         self.finish(transaction, queued)
         self._database.commit(transaction)
 
-    def claim(self, count: int) -> list[str]:
-        """The first in line, with as many of those behind it in the same collection."""
-        while heads := self._heads():
-            keys = self._keys(uid := min(heads, key=heads.__getitem__))
+    def claim(self, count: int, share: int = sys.maxsize) -> list[str]:
+        """The first in line, with as many of those behind it in the same collection.
+
+        A collection that has its `share` of members under way is passed over.
+        """
+        heads = self._heads()
+        for uid in sorted(heads, key=heads.__getitem__):
+            keys = self._keys(uid)
             if members := self._database.call(
-                "EVAL", _CLAIM, 2, keys.waiting, keys.leased, count, self._lease_seconds
+                "EVAL", _CLAIM, 2, keys.waiting, keys.leased, count, self._lease_seconds, share
             ):
                 return [reference(uid, member.decode()) for member in members]
         return []
+
+    def watch_waiting(self, transaction: Transaction, uid: str) -> list[str]:
+        """A collection's members that nobody has taken. The write fails if their number changes."""
+        members = self._database.call("ZRANGE", self._keys(uid).waiting, 0, -1)
+        transaction.expectations.append(("ZCARD", self._keys(uid).waiting, len(members)))
+        return [member.decode() for member in members]
 
     def renew(self, held: Iterable[str]) -> None:
         by_key = defaultdict(list)

@@ -111,12 +111,22 @@ class Tasks:
         self._jobs = jobs
 
     def submit(self, collection: Collection, kind: TaskKind, **options: Any) -> TaskRecord:
-        """Queue a job for the clusterer."""
-        task, write = TaskRecord.new(kind, collection, **options), Write()
-        stage_task(collection, write, task)
-        self._jobs.add(write, task.queued_as)
-        collection.commit(write)
-        return task
+        """Queue a job for the clusterer, unless the last of its kind is the same and waits."""
+
+        def plan(write: Write) -> TaskRecord:
+            task = TaskRecord.new(kind, collection, **options)
+            waiting = self.find(collection.uid, self._jobs.watch_waiting(write, collection.uid))
+            for last in [job for job in waiting if job.kind == kind][-1:]:
+                if (
+                    last.state == "queued"
+                    and last.options == task.model_dump(mode="json")["options"]
+                ):
+                    return last
+            stage_task(collection, write, task)
+            self._jobs.add(write, task.queued_as)
+            return task
+
+        return collection.transact(plan)
 
     def save(self, job: TaskRecord) -> None:
         """Record a job's progress or its end. Once any worker has ended it, it stays so."""

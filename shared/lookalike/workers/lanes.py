@@ -1,6 +1,7 @@
 """Threads that drain a durable queue, and the sweep that recovers what dead workers held."""
 
 import logging
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -17,10 +18,17 @@ _GRACE_SECONDS = 2
 class Lanes:
     """`work` must be idempotent, and must finish each member in the queue itself."""
 
-    def __init__(self, queue: WorkQueue, work: Callable[[list[str]], None], batch: int) -> None:
+    def __init__(
+        self,
+        queue: WorkQueue,
+        work: Callable[[list[str]], None],
+        batch: int,
+        share: int = sys.maxsize,
+    ) -> None:
         self._queue = queue
         self._work = work
         self._batch = batch
+        self._share = share  # the most members of one collection that are worked on at once
         self._bells: list[threading.Event] = []
         self._held: dict[threading.Event, list[str]] = {}
         self._swept = self._in_touch_since = time.monotonic()
@@ -45,7 +53,7 @@ class Lanes:
                 log.exception("a batch failed")
 
     def _work_once(self, lane: threading.Event) -> bool:
-        members = self._held[lane] = patiently(lambda: self._queue.claim(self._batch))
+        members = self._held[lane] = patiently(lambda: self._queue.claim(self._batch, self._share))
         try:
             if members:
                 patiently(lambda: self._work(members))

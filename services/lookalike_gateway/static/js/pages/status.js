@@ -36,7 +36,7 @@ export default async function (page) {
   showTasks(page, parts.tasks);
 
   parts.export.href = `${api.base}/export?format=csv`;
-  parts.create.onclick = () => create(status.value?.descriptors ?? collection.descriptors);
+  parts.create.onclick = create;
   onSubmit(parts.signOut, async () => {
     sessionStorage.clear();
     addEventListener("pagehide", () => sessionStorage.clear());
@@ -68,7 +68,7 @@ function showService(parts, status) {
 
 /** @param {Api["CollectionInfo"]} info */
 function collectionRow(info) {
-  const { name, images, pending, descriptors } = info;
+  const { name, images, pending, descriptors, changeover } = info;
   const open = h(
     "a.button",
     { href: href("/", { c: name }), "aria-label": `Open ${name}` },
@@ -81,31 +81,68 @@ function collectionRow(info) {
       count(images, "image"),
       pending && `${number(pending)} waiting`,
       descriptors.map(modeName).join(" / "),
+      changeover && `changing over, ${count(changeover.images_left, "image")} to go`,
     ],
     name === collection.name ? h("span.chip.own", {}, "Current") : open,
+    iconButton("pencil", `Choose how ${name} is searched`, () => choose(info), ".write.manage"),
     iconButton("trash", `Delete ${name}`, () => remove(info), ".write.manage"),
   );
 }
 
 /** @param {Api["Worker"]} worker */
-function workerRow({ id, role, host, pid }) {
+function workerRow({ id, role, host, pid, device }) {
   const title = role[0].toUpperCase() + role.slice(1);
-  return row(id, title, [`${host}, process ${pid}`], h("span.health", {}, "Live"));
+  return row(
+    id,
+    title,
+    [`${host}, process ${pid}`, device?.toUpperCase()],
+    h("span.health", {}, "Live"),
+  );
 }
 
-/** @param {string[]} offered */
-async function create(offered) {
-  const title = field("Name", { name: "title", maxlength: 100 });
-  const modes = offered.map((value) => checkbox(modeName(value), { value, checked: true }));
-  const name = () => title.control.value.trim();
-  async function run() {
-    const descriptors = offered.filter((_, at) => modes[at].control.checked);
+/** A checkbox for each descriptor. @param {string[]} [held] by default, the built-in ones */
+async function descriptorChoice(held) {
+  const offered = (await service.get("/descriptors")).descriptors;
+  const ticked = held ?? offered.filter((it) => !it.own).map((it) => it.name);
+  const names = [...new Set([...ticked, ...offered.map((it) => it.name)])];
+  const boxes = names.map((value) =>
+    checkbox(modeName(value), { value, checked: ticked.includes(value) }),
+  );
+  function chosen() {
+    const descriptors = names.filter((_, at) => boxes[at].control.checked);
     if (!descriptors.length) throw new Problem("Choose at least one way to search.");
-    await service.post("/collections", { name: name(), descriptors });
+    return descriptors;
   }
-  const fields = [title, h("fieldset", {}, h("legend", {}, "Searchable by"), modes)];
-  if (await ask({ title: "New collection", fields, agree: "Create", run }))
+  return { fieldset: h("fieldset", {}, h("legend", {}, "Searchable by"), boxes), names, chosen };
+}
+
+async function create() {
+  const title = field("Name", { name: "title", maxlength: 100 });
+  const { fieldset, chosen } = await descriptorChoice();
+  const name = () => title.control.value.trim();
+  const run = async () => service.post("/collections", { name: name(), descriptors: chosen() });
+  if (await ask({ title: "New collection", fields: [title, fieldset], agree: "Create", run }))
     location.assign(href("/", { c: name() }));
+}
+
+/** @param {Api["CollectionInfo"]} info */
+async function choose({ name, descriptors: before }) {
+  const { fieldset, names, chosen } = await descriptorChoice(before);
+  const options = names.map((value) => h("option", { value }, modeName(value)));
+  const first = field("Searched by default with", {}, "select", ...options);
+  await ask({
+    title: `How is “${name}” searched?`,
+    text: "Every image is described again for a new one. Until then, searches work as they do now.",
+    fields: [fieldset, first],
+    agree: "Change",
+    async run() {
+      const leads = (/** @type {string} */ it) => Number(it === first.control.value);
+      const descriptors = chosen().sort((a, b) => leads(b) - leads(a));
+      return apiOf(name).patch("", { descriptors });
+    },
+    done: `Changed how “${name}” is searched`,
+    undo: () => apiOf(name).patch("", { descriptors: before }),
+  });
 }
 
 /** @param {Api["CollectionInfo"]} info */
