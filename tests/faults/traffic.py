@@ -92,8 +92,7 @@ class Traffic:
             return False
         self.ledger.open_tasks[task] = began
         for picture, its_tags in zip(pictures, tags, strict=True):
-            picture.tags.update(its_tags)
-            picture.rejected.difference_update(its_tags)
+            picture.tags.update(set(its_tags) - picture.rejected)
             picture.deleted, picture.task = False, task
             self.ledger.pictures[picture.id] = picture
         self.ledger.count("uploads")

@@ -1,12 +1,15 @@
 """A backup's generations, and the daily ones."""
 
 import gzip
+import io
 import json
 import random
 import time
+from dataclasses import replace
 
 import pytest
 
+from lookalike.descriptors import SPECS
 from lookalike.errors import Conflict, NotFound
 from lookalike.library import erasing, trash
 from lookalike.library.images import edited
@@ -14,6 +17,7 @@ from lookalike.maintenance import daily
 from lookalike.maintenance.folder import Damaged, Folder
 from lookalike.schemas.images import Edit, ManifestEntry
 from lookalike.storage import history
+from lookalike.storage.models import Models
 from lookalike.storage.objects import Objects
 from lookalike.storage.staging import Staging
 from tests.faults.stores import Bench, Killed, die, once_before
@@ -118,6 +122,16 @@ def test_a_damaged_page_is_mended_by_the_next_backup_and_lost_vectors_are_made_a
     restore_into(target, tmp_path, generation=folder.generations()[0].name)
     target.work()
     assert holdings(target)[0]["default"]["entries"] == expected[0]["default"]["entries"]
+
+
+def test_own_models_come_back_too(bench, new_bench, tmp_path):
+    versions = [replace(SPECS["haar"], name="own", version=it) for it in ("1", "2")]
+    for spec in versions:
+        Models.of(bench.store).add(spec, io.BytesIO(spec.version.encode()), 1)
+    back_up(bench, tmp_path, keep=1)
+    assert restore_into(target := new_bench(), tmp_path).problems == []
+    models = Models.of(target.store)
+    assert [models.archive(spec).read() for spec in models.versions("own")] == [b"1", b"2"]
 
 
 @pytest.fixture

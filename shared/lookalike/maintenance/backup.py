@@ -12,12 +12,13 @@ from pydantic import BaseModel
 
 from lookalike.errors import NotFound
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
-from lookalike.maintenance.catalog import Catalog, Contents, Readable, Saved, page_of
+from lookalike.maintenance.catalog import Catalog, Contents, Model, Readable, Saved, page_of
 from lookalike.maintenance.folder import Damaged, Folder, Generation
 from lookalike.maintenance.generations import drop, open_catalog
 from lookalike.storage import Store, history, index
 from lookalike.storage.collection import Collection
 from lookalike.storage.migration import claim_format
+from lookalike.storage.models import Models
 from lookalike.storage.originals import stream_file
 from lookalike.storage.snapshot import Entry, read_fields, read_records, walk
 
@@ -86,6 +87,7 @@ class Backup:
             for collection in collections:
                 for number in catalog.page_numbers(collection.name):
                     self._copy_pictures(collection, number, pool, meter)
+        self._copy_models()
         for outdated in self._folder.written - {*catalog.own_digests()}:
             self._folder.file(outdated).unlink()
         generation = Generation(
@@ -169,6 +171,20 @@ class Backup:
         if lacking:
             self._catalog.put_page(name, number, records)
         report.images += sum(saved.shown for saved in records.values())
+
+    def _copy_models(self) -> None:
+        models = Models.of(self._store)
+        known = {model.spec: model.archive for model in self._earlier.models()}
+        for spec in (it for newest in models.newest() for it in models.versions(newest.name)):
+            digest = known.get(spec)
+            if self._pictures and not (digest and self._folder.has(digest)):
+                try:
+                    with models.archive(spec) as archive:
+                        digest = self._folder.add_file(archive)
+                except NotFound:
+                    cause = f"The model {spec.name} is missing from the object store."
+                    self._report.problems.append(Problem(cause=cause))
+            self._catalog.table.models.append(Model(spec=spec, archive=digest))
 
     def _has_pictures(self, saved: Saved) -> bool:
         has = self._folder.has

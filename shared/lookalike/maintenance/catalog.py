@@ -12,6 +12,7 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel, TypeAdapter
 
+from lookalike.descriptors import Spec
 from lookalike.maintenance.folder import Folder
 from lookalike.records import ImageRecord
 from lookalike.schemas.service import Key
@@ -61,7 +62,15 @@ class Contents(BaseModel):
     fields: list[str] = []
 
 
+class Model(BaseModel):
+    """One version of a model of the owner's."""
+
+    spec: Spec
+    archive: str | None  # its digest; None in a backup without pictures
+
+
 class TableOfContents(BaseModel):
+    models: list[Model] = []
     collections: dict[str, Contents] = {}
     keys: dict[str, Key] = {}
 
@@ -76,6 +85,7 @@ class Readable(Protocol):
     def vectors(self, name: str, number: int) -> Vectors: ...
     def fields(self, name: str) -> Iterator[Field]: ...
     def keys(self) -> dict[str, Key]: ...
+    def models(self) -> list[Model]: ...
     def digests(self, passed: set[str]) -> Iterator[str]: ...
 
 
@@ -117,6 +127,9 @@ class Catalog:
     def keys(self) -> dict[str, Key]:
         return self.table.keys
 
+    def models(self) -> list[Model]:
+        return self.table.models
+
     def own_digests(self) -> Iterator[str]:
         for contents in self.table.collections.values():
             yield from contents.fields
@@ -129,6 +142,7 @@ class Catalog:
                 for saved in () if page.records in passed else self._read_records(page.records):
                     yield from (*saved.originals, *filter(None, [saved.thumbnail]))
         yield from self.own_digests()
+        yield from filter(None, (model.archive for model in self.models()))
 
     def put_page(
         self, name: str, number: int, records: dict[int, Saved], vectors: Vectors | None = None

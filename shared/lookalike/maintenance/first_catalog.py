@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from lookalike.maintenance.catalog import PAGE_ROWS, Saved, Vectors, page_of
+from lookalike.maintenance.catalog import PAGE_ROWS, Model, Saved, Vectors, page_of
 from lookalike.schemas.service import Key
 from lookalike.storage.migration import upgraded_record
 from lookalike.storage.snapshot import Field
@@ -47,6 +47,9 @@ class FirstCatalog:
 
     def keys(self) -> dict[str, Key]:
         return {it: Key.model_validate_json(key) for it, key in self._select("* FROM keys")}
+
+    def models(self) -> list[Model]:
+        return []
 
     def digests(self, passed: set[str]) -> Iterator[str]:
         for pair in self._select("id, thumbnail FROM images"):

@@ -14,7 +14,7 @@ from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
@@ -157,6 +157,13 @@ class Folder:
             folder.mkdir(0o700, exist_ok=True)
         _settle(Path(draft.name), self.file(digest))
         return True
+
+    def add_file(self, file: BinaryIO) -> str:
+        """Returns its digest."""
+        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        file.seek(0)
+        self.add(digest, iter(lambda: file.read(1 << 20), b""))
+        return digest
 
     def publish(self, generation: Generation) -> None:
         (listing := self.path / "generations").mkdir(0o700, exist_ok=True)

@@ -1,5 +1,7 @@
 """Fills an empty stack from a generation of a backup."""
 
+import io
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from lookalike.batches import batched
-from lookalike.errors import BadInput
+from lookalike.errors import BadInput, NotFound
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
 from lookalike.maintenance.catalog import Readable, Saved
 from lookalike.maintenance.folder import Damaged, Folder
@@ -17,6 +19,7 @@ from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.storage.consistency import requeue
 from lookalike.storage.lineup import lacks_vectors
+from lookalike.storage.models import Models
 from lookalike.storage.staging import Staging, written_objects
 
 
@@ -60,6 +63,7 @@ def restore(
                 "copies in place and run this again, or pass --skip-damaged to restore "
                 "those images without their originals."
             )
+        problems += _add_models(store, folder, catalog)
         staging.publish(chosen.origin, catalog.keys())
     for collection in staging.collections:
         if lacks_vectors(collection, offered):  # made before a descriptor was upgraded
@@ -82,6 +86,19 @@ def _count(catalog: Readable) -> int:
         for _ in catalog.fields(name):
             pass
     return total
+
+
+def _add_models(store: Store, folder: Folder, catalog: Readable) -> Iterator[Problem]:
+    models = Models.of(store)
+    for model in catalog.models():
+        copy = folder.file(it) if (it := model.archive) and folder.is_sound(it) else None
+        try:
+            with copy.open("rb") if copy else models.archive(model.spec) as archive:
+                size = archive.seek(0, io.SEEK_END)
+                archive.seek(0)
+                models.add(model.spec, archive, size)
+        except NotFound:
+            yield Problem(cause=f"The model {model.spec.name} is lost. Add it again by that name.")
 
 
 def _fill(
