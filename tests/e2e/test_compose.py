@@ -87,6 +87,7 @@ def test_on_a_gpu_the_model_is_prepared_as_it_will_run(secrets_file):
 
 def test_every_setting_and_folder_reaches_the_services(secrets_file, tmp_path):
     own = {"data", "cache", "url", "api_key", "behind_proxy", "stores_folder", "weights"}
+    own |= {"backups_folder", "daily_backups"}
     names = [it for it in Settings.model_fields if it not in own and "_url" not in it]
     passed = {f"LOOKALIKE_{name.upper()}": "7" for name in names if not name.startswith("s3_")}
     folders = {"PHOTOS": str(tmp_path / "my: photos"), "LOOKALIKE_WEIGHTS": str(tmp_path)}

@@ -13,8 +13,9 @@ import tempfile
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from io import BufferedReader
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, cast
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
@@ -160,7 +161,7 @@ class Folder:
 
     def add_file(self, file: BinaryIO) -> str:
         """Returns its digest."""
-        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
         file.seek(0)
         self.add(digest, iter(lambda: file.read(1 << 20), b""))
         return digest

@@ -30,7 +30,7 @@ class Pictures:
                 name = object_name(collection.uid, "originals", file.stored)
                 stamp = self.stamps.get(name)
             else:
-                name, stamp = f"{file.folder}/{file.name}", file.place and file.place.stamp
+                name, stamp = f"{file.folder}/{file.name}", file.place.stamp if file.place else None
             try:
                 inspect = partial(_has_checksum, collection, file)
                 if self._is_sound(f"{name} {file.sha256}", stamp, inspect):

@@ -84,10 +84,8 @@ class Database(Connection):
         self.call("EVAL", _COMMIT, 1, ORIGIN, 0)
 
     def keys(self, pattern: str, kind: str | None = None) -> list[str]:
-        found, options = (
-            set(),
-            ("MATCH", pattern, "COUNT", 1_000, *(("TYPE", kind) if kind else ())),
-        )
+        found: set[bytes] = set()
+        options: Command = ("MATCH", pattern, "COUNT", 1_000, *(("TYPE", kind) if kind else ()))
         for server in self.masters():
             cursor = None
             while cursor != b"0":
