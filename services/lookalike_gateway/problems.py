@@ -1,6 +1,7 @@
 """Every failure, as `application/problem+json`."""
 
 import logging
+from collections.abc import Sequence
 from http import HTTPStatus
 
 from flask import Flask, Response, make_response, render_template, request
@@ -9,15 +10,17 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from lookalike import limits
 from lookalike.errors import LookalikeError
-from lookalike.schemas.base import Problem, explain
+from lookalike.schemas.base import Fault, Problem, explain, faults_of
 
 MEDIA_TYPE = "application/problem+json"
 
 log = logging.getLogger(__name__)
 
 
-def problem(status: int, detail: str) -> Response:
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail)
+def problem(status: int, detail: str, errors: Sequence[Fault] = ()) -> Response:
+    body = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(errors)
+    )
     response = Response(body.model_dump_json(), status, mimetype=MEDIA_TYPE)
     if status == 503:
         response.headers["Retry-After"] = "2"
@@ -40,7 +43,7 @@ def install(app: Flask) -> None:
 
     @app.errorhandler(ValidationError)
     def invalid(error: ValidationError) -> Response:
-        return problem(422, explain(error))
+        return problem(422, explain(error), faults_of(error))
 
     @app.errorhandler(RequestEntityTooLarge)
     def too_large(_: RequestEntityTooLarge) -> Response:

@@ -41,7 +41,7 @@ declare global {
   interface Requests<Base extends string> {
     base: string;
     get: Send<Below<Base>, "get">;
-    /** A GET for what is asked again soon: it is sent once, and gives up after a few seconds. */
+    /** A GET for what is asked again soon: it is sent once, and gives up if no answer comes. */
     poll: Send<Below<Base>, "get">;
     /** A POST that changes nothing. */
     read: Send<Below<Base>, "post">;

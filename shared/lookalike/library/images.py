@@ -28,7 +28,14 @@ def look_up(collection: Collection, asked: Lookup) -> list[ImageRecord]:
 
 
 def edit(collection: Collection, edits: Sequence[ImageEdit], undoable: bool = False) -> Changed:
-    """Either all the edits are made, or none."""
+    """Either all the edits are made, or none.
+
+    Undoable ones are a person's, whose selection can hold an image that has gone since. That is
+    passed over, unless nothing else is left.
+    """
+    if undoable:
+        there = collection.find([it.id for it in edits])
+        edits = [it for it in edits if it.id in there] or edits
     by_row: defaultdict[int, list[Edit]] = defaultdict(list)
     for one, record in zip(edits, collection.require([it.id for it in edits]), strict=True):
         by_row[record.row].append(one)

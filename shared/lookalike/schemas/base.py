@@ -4,6 +4,7 @@ import re
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic_core import ErrorDetails
 
 from lookalike import limits
 
@@ -13,6 +14,20 @@ SEGMENT_PATTERN = r"^[^/\\\x00-\x20.][^/\\\x00-\x1f]*$"  # one segment of a URL
 _PATTERNS_IN_WORDS = {
     ID_PATTERN: "An image's id is 64 hexadecimal digits in lower case",
     SEGMENT_PATTERN: "A name has no slash or control character, and starts with no dot or space",
+}
+_FAULTS_IN_WORDS = {
+    "string_too_long": "{text} has at most {max_length:,} characters",
+    "too_long": "{named} holds at most {max_length:,} items",
+    "too_short": "{named} needs at least {min_length:,} items",
+    "missing": "{named} is missing",
+    "extra_forbidden": "There is no field {named}",
+}
+# What a text is, by the end of its field's name.
+_TEXTS = dict.fromkeys(("tag", "tags", "keywords"), "A tag") | {
+    "name": "A name",
+    "names": "A name",
+    "[key]": "An attribute's name",
+    "path": "A path",
 }
 _UNION_BRANCH = re.compile(r"constrained-str|bool|int|float|list\[.*|Annotate")
 
@@ -71,12 +86,20 @@ class Answer(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
+class Fault(Answer):
+    field: str = Field(description="Its path in the request, as in `edits.0.add_tags`")
+    detail: str = Field(description="Fit to show beside a form")
+
+
 class Problem(Answer):
     """An error, as RFC 9457 describes it."""
 
     title: str
     status: int
     detail: str
+    errors: list[Fault] = Field(
+        default_factory=list, description="What is invalid", exclude_if=lambda errors: not errors
+    )
 
 
 class Changed(Answer):
@@ -88,13 +111,32 @@ class Changed(Answer):
     )
 
 
-def explain(error: ValidationError) -> str:
-    """Name the fields at fault, without repeating their values."""
+def faults_of(error: ValidationError) -> list[Fault]:
+    """The first few, in plain words. No value is repeated."""
     causes: dict[str, list[str]] = {}
     for fault in error.errors()[:20]:
-        steps = (str(step)[:80] for step in fault["loc"])
-        place = ".".join(step for step in steps if not _UNION_BRANCH.fullmatch(step))
-        in_words = _PATTERNS_IN_WORDS.get(fault.get("ctx", {}).get("pattern", ""), fault["msg"])
-        causes.setdefault(place, []).append(in_words.removeprefix("Value error, "))
-    faults = [f"{place}: {' or '.join(each)}".removeprefix(": ") for place, each in causes.items()]
-    return "; ".join(faults[:5]).replace(" or Input should be a valid", " or")
+        steps = [step for step in fault["loc"] if not _UNION_BRANCH.fullmatch(str(step))]
+        field = next((step[:80] for step in reversed(steps) if isinstance(step, str)), "")
+        place = ".".join(str(step)[:80] for step in steps)
+        causes.setdefault(place, []).append(_in_words(fault, field))
+    return [
+        Fault(field=place, detail=re.sub(" or [^.]*? must be a valid", " or", " or ".join(each)))
+        for place, each in list(causes.items())[:5]
+    ]
+
+
+def explain(error: ValidationError) -> str:
+    """The faults as one line that names their fields."""
+    return "; ".join(f"{it.field}: {it.detail}".removeprefix(": ") for it in faults_of(error))
+
+
+def _in_words(fault: ErrorDetails, field: str) -> str:
+    context, named = fault.get("ctx", {}), f"“{field}”" if field else "It"
+    if sentence := _PATTERNS_IN_WORDS.get(context.get("pattern", "")):
+        return sentence
+    if fault["type"] in ("string_too_short", "too_short") and context["min_length"] == 1:
+        template = "{text} cannot be empty" if fault["type"] != "too_short" else "{named} is empty"
+    elif not (template := _FAULTS_IN_WORDS.get(fault["type"], "")):
+        return fault["msg"].removeprefix("Value error, ").replace("Input should", f"{named} must")
+    text = next((noun for end, noun in _TEXTS.items() if field.endswith(end)), named)
+    return template.format(named=named, text=text, **context)

@@ -115,8 +115,16 @@ class Collection:
         found = self.find(ids)
         for image_id in ids:
             if image_id not in found:
-                raise NotFound(f"The collection {self.name!r} has no image {image_id[:80]}.")
+                raise self._lacking(image_id)
         return [found[image_id] for image_id in ids]
+
+    def _lacking(self, image_id: str) -> NotFound:
+        for rows in self.rows_under([index.of_trashed(image_id), index.of_hash(image_id)]):
+            for record in self.records_with_hidden(rows).values():
+                if record.id == image_id:
+                    where = "in the trash" if record.trashed else "missing from its folder"
+                    return NotFound(f"The image {record.file.name} is {where}.")
+        return NotFound(f"The collection {self.name!r} has no image {image_id[:80]}.")
 
     def thumbnail(self, row: int) -> bytes:
         return self.objects.read(object_name(self.uid, "thumbnails", row))

@@ -79,7 +79,7 @@ def test_coco_files_give_categories_and_splits(tmp_path, images, panoptic):
     [
         ({"categories": []}, "annotation 1: no category has the id 1"),
         ({"images": []}, "annotation 1: no image has the id 10"),
-        ({"images": [{"id": 10}]}, "images.0.file_name: Field required"),
+        ({"images": [{"id": 10}]}, "images.0.file_name: “file_name” is missing"),
         ({"images": [{"id": 10, "file_name": "a"}] * 2}, "two of the 'images' have one id"),
         ({"images": [{"id": 10, "file_name": "9.jpg"}]}, "for other pictures.*'9.jpg'"),
     ],

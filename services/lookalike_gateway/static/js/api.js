@@ -3,7 +3,7 @@
 import { collection } from "./context.js";
 
 const RETRY_MILLISECONDS = [300, 1000, 2000, 4000];
-const POLL_MILLISECONDS = 8000;
+const POLL_MILLISECONDS = 15_000; // longer than the gateway waits for a store, and then names it
 
 /** A failure whose message is fit to show. Status 0: no answer came. */
 export class Problem extends Error {
@@ -54,9 +54,12 @@ async function once(url, { method, body, key, signal }) {
   const response = await fetch(url, { method, headers, body: sent, signal }).catch(unreachable);
   if (response.status === 401) location.reload(); // which brings the sign-in page
   if (response.ok) return response.status === 204 ? null : response.json().catch(unreachable);
-  const problem = await response.json().catch(() => ({}));
+  /** @type {Partial<Api["Problem"]>} */
+  const { detail, errors } = await response.json().catch(() => ({}));
   throw new Problem(
-    problem.detail ?? `The server answered with status ${response.status}.`,
+    errors?.map((it) => `${it.detail}.`).join(" ") ??
+      detail ??
+      `The server answered with status ${response.status}.`,
     response.status,
   );
 }

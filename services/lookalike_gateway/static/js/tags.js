@@ -22,11 +22,14 @@ export function matching(entries, text) {
   return found.sort((one, other) => later(one) - later(other));
 }
 
-/** Semicolons separate tags if there are any, and else commas. A known tag is never split.
- * @param {string} text */
+/**
+ * Semicolons separate tags if there are any, and else commas. A tag that is known is never split,
+ * and keeps the spelling that it has.
+ * @param {string} text
+ */
 export async function typedTags(text) {
-  const parts = text.split(text.includes(";") ? ";" : ",");
-  const isKnown =
-    parts.length > 1 && (await api.get("/tags")).tags.some(({ tag }) => sameTag(tag, text));
-  return (isKnown ? [text] : parts).map((tag) => tag.trim()).filter(Boolean);
+  if (!text.trim()) return [];
+  const known = new Map((await api.get("/tags")).tags.map(({ tag }) => [tagKey(tag), tag]));
+  const parts = known.has(tagKey(text)) ? [text] : text.split(text.includes(";") ? ";" : ",");
+  return parts.map((part) => known.get(tagKey(part)) ?? part.trim()).filter(Boolean);
 }

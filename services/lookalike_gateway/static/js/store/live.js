@@ -5,6 +5,7 @@ import { redraw } from "./drawing.js";
 import { catchUp, coalesced, store } from "./images.js";
 
 const TICK_MILLISECONDS = 1000;
+const OVERDUE_MILLISECONDS = 3000;
 const REST = 5; // times as long as a reading took, so that a costly list cannot hog the service
 
 /** @type {Set<Live<any>>} */
@@ -20,6 +21,7 @@ export class Live {
   #revision;
   #restsUntil = 0;
   #readAt = 0;
+  #readingSince = Infinity;
 
   /**
    * @param {Scope} scope @param {() => Promise<T>} read
@@ -28,7 +30,7 @@ export class Live {
   constructor({ signal }, read, { every = Infinity } = {}) {
     this.every = every;
     this.reload = coalesced(async () => {
-      this.#restsUntil = Infinity;
+      [this.#restsUntil, this.#readingSince] = [Infinity, performance.now()];
       if (store.revision === undefined && every === Infinity) await catchUp();
       const began = performance.now();
       this.#revision = store.revision;
@@ -37,7 +39,7 @@ export class Live {
       } catch (error) {
         this.error = asProblem(error);
       }
-      this.#readAt = performance.now();
+      [this.#readAt, this.#readingSince] = [performance.now(), Infinity];
       this.#restsUntil = this.#readAt + (this.error ? 0 : REST * (this.#readAt - began));
       redraw();
     });
@@ -45,6 +47,11 @@ export class Live {
     signal.addEventListener("abort", () => watched.delete(this));
     /** Settles once the first reading is there, or has failed. */
     this.ready = this.reload();
+  }
+
+  /** Whether `value` is in doubt, since the next reading takes so long. */
+  get isOverdue() {
+    return performance.now() - this.#readingSince > OVERDUE_MILLISECONDS;
   }
 
   get isDue() {
@@ -77,7 +84,10 @@ export const whyStale = () =>
 
 export async function followChanges() {
   function readDue() {
-    for (const answer of watched) if (answer.isDue) answer.reload();
+    for (const answer of watched) {
+      if (answer.isDue) answer.reload();
+      if (answer.isOverdue) redraw();
+    }
   }
   // Its own timer, so that Status is still read while the changes hang.
   setInterval(() => document.hidden || readDue(), TICK_MILLISECONDS);
