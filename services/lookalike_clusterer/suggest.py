@@ -1,47 +1,88 @@
-"""Suggestions for a whole collection."""
+"""Suggestions for a whole collection, or for the images that have come since."""
 
+import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
+from pyroaring import BitMap
 
-from lookalike.batches import batched
-from lookalike.mirror.annotator import embed_names
+from lookalike.descriptors import Spec
+from lookalike.mirror import upkeep
 from lookalike.mirror.collection import Mirror
-from lookalike.records import ImageRecord
+from lookalike.mirror.names import embed_names
+from lookalike.storage import suggesting, vocabulary
 from lookalike.storage.vectors import Vectors
+from lookalike.storage.write import Write
+from lookalike.tagging.names import name_texts
+from lookalike.tagging.trust import Checks, Tally
 from lookalike_clusterer.job import Job
+
+Suggested = dict[int, tuple[tuple[str, int], ...]]  # by row, as a record holds them
 
 
 def embed_vocabulary(job: Job, tags: list[str]) -> None:
+    texts = [text for tag in tags for text in name_texts(tag)]
     for spec in job.descriptors.of(job.collection):
         if spec.reads_text:
-            for left in embed_names(job.descriptors, Vectors(job.collection, spec), tags):
-                job.report(max(len(tags) - left, 0), len(tags))
+            for left in embed_names(job.descriptors, Vectors(job.collection, spec), texts):
+                job.report(max(len(texts) - left, 0), len(texts))
 
 
-def suggest(job: Job) -> None:
-    """Replace each image's stored suggestions. An image is never its own example."""
-    spec = job.descriptors.choose(job.collection, None)
+def suggest(job: Job, periodic: bool = False) -> None:
+    """Replace each image's stored suggestions. An image is never its own example.
+
+    A periodic run leaves those of earlier images as they are, unless they are outdated.
+    """
+    started, spec = time.time(), job.descriptors.choose(job.collection, None)
     mirror = Mirror(job.collection, job.descriptors, ThreadPoolExecutor(1))
     mirror.catch_up()
-    embed_vocabulary(job, [mirror.spelling(key) for key in mirror.vocabulary()])
-    every_row = mirror.catalog.ready.copy()
-    for number, batch in enumerate(batched(every_row, 100)):
-        job.report(100 * number, len(every_row))
-        mirror.catch_up()  # what the owner corrects or renames meanwhile counts from here on
-        annotator, catalog = mirror.annotator(spec), mirror.catalog
-        rows, vectors = mirror.space(spec).vectors.present(np.array(batch))
-        suggested: dict[int, list[tuple[str, int]]] = {}
-        for row, vector in zip(rows.tolist(), vectors.astype(np.float32), strict=True):
-            # Tags accepted in bulk stay among the suggestions, for an undo to reopen.
-            skip = frozenset(catalog.keys_of(row, "taught", "rejected"))
-            found = annotator.annotate(vector, skip=skip, leave_out=[row])
-            suggested[row] = [(mirror.spelling(key), round(100 * p)) for key, p in found]
-        _store(job, suggested)
+    if texts := [text for own in mirror.vocabulary.texts.values() for text in own]:
+        embed_vocabulary(job, texts)
+    run, keys = mirror.last_run, mirror.vocabulary.keys
+    is_whole = not periodic or upkeep.is_outdated(mirror)
+    if is_whole:
+        run = suggesting.Run(lessons=mirror.catalog.lessons, vocabulary=mirror.vocabulary.digest)
+    rows, done, tally = mirror.catalog.ready - run.done, BitMap(), Tally()
+    for group in mirror.annotator(spec).groups(rows):
+        job.report(len(done), len(rows))
+        done.update(_suggest_for(mirror, spec, group.tolist(), tally))
+    if done or is_whole:
+        run = run.having_done(run.done | done).but(ended=time.time(), seconds=time.time() - started)
+        checked = {key: Checks() for key in keys} | tally.checks() if is_whole else None
+        suggesting.end_run(job.collection, run, checked)
 
 
-def _store(job: Job, suggested: dict[int, list[tuple[str, int]]]) -> None:
-    def change(record: ImageRecord) -> ImageRecord:
-        return record.but(suggested=suggested[record.row])
+def _suggest_for(mirror: Mirror, spec: Spec, rows: list[int], tally: Tally) -> Iterable[int]:
+    """What the owner corrects or renames meanwhile counts from here on."""
+    while True:
+        mirror.catch_up()
+        annotator, version = mirror.annotator(spec), mirror.state.get(vocabulary.COUNTER)
+        weighed = {it.row: (it, confidences) for it, confidences in annotator.each(rows) if it.row}
+        # Tags accepted in bulk stay among the suggestions, for an undo to reopen.
+        chosen = {row: annotator.choose(*pair) for row, pair in weighed.items()}
+        keys = {key for found in chosen.values() for key, _ in found}
+        spelling = {key: mirror.spelling(key) for key in keys & mirror.vocabulary.keys.keys()}
+        suggested = {
+            row: tuple((spelling[key], round(100 * it)) for key, it in found if key in spelling)
+            for row, found in chosen.items()
+        }
+        if _store(mirror, suggested, version):
+            break
+    for row, (asked, confidences) in weighed.items():
+        if row in mirror.catalog.looked_at.rows:
+            tally.add(confidences, asked.held, asked.rejected)
+    return weighed
 
-    job.collection.update(suggested, change)
+
+def _store(mirror: Mirror, suggested: Suggested, version: bytes | None) -> bool:
+    """False if the vocabulary is no longer at that version, as a tag may have been renamed."""
+    collection = mirror.collection
+    while collection.state().get(vocabulary.COUNTER) == version:
+        write = Write()
+        write.expect_field(collection.key("state"), vocabulary.COUNTER, version)
+        for row, record in collection.watch(write, suggested).items():
+            if record.suggested != suggested[row]:
+                write.put(record.but(suggested=suggested[row]))
+        if not write.after or collection.commit(write):
+            return True
+    return False

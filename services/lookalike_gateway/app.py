@@ -19,6 +19,7 @@ from lookalike_gateway.api import (
     tagging,
     tasks,
     trash,
+    vocabulary,
 )
 from lookalike_gateway.context import Gateway
 from lookalike_gateway.openapi import serve_description
@@ -31,6 +32,7 @@ _APIS = [
     pictures.api,
     search.api,
     storefront.api,
+    vocabulary.api,
     tagging.api,
     duplicates.api,
     audit.api,

@@ -13,9 +13,6 @@ from lookalike.mirror.collection import Mirror
 from lookalike.mirror.space import Space
 from lookalike.schemas.collections import Cluster, ClusterPage, Clusters
 from lookalike.schemas.images import Browse, Images
-from lookalike.schemas.questions import Nothing, RowList
-from lookalike.schemas.tagging import TagCount, TagCounts, TagList
-from lookalike.tags import tag_key
 
 _SAMPLE = 128  # members that stand for a cluster, so that its cost does not grow with its size
 _TYPICAL = 4
@@ -37,28 +34,6 @@ def images(mirror: Mirror, asked: Browse) -> Images:
     newest_first = range(len(rows) - 1, -1, -1)[asked.window]
     records = mirror.collection.records(rows[place] for place in newest_first)
     return Images(images=[present(record) for record in records.values()], total=len(rows))
-
-
-def tags(mirror: Mirror, _: Nothing) -> TagCounts:
-    catalog = mirror.catalog
-    counts = [
-        TagCount(
-            tag=mirror.spelling(key),
-            images=_images_with(catalog, key),
-            suggested=sum(
-                len(it.rows) for it in catalog.postings(key, "suggested") if it.detail != -1
-            ),
-            declared=key in mirror.declared,
-        )
-        for key in sorted(mirror.vocabulary())
-    ]
-    return TagCounts(tags=sorted(counts, key=lambda count: -count.images))
-
-
-def rows_mentioning(mirror: Mirror, asked: TagList) -> RowList:
-    kinds = (*HELD, "rejected", "suggested")
-    found = (mirror.catalog.postings(tag_key(tag), *kinds) for tag in asked.tags)
-    return RowList(rows=list(union(posting for postings in found for posting in postings)))
 
 
 def clusters(mirror: Mirror, asked: ClusterPage) -> Clusters:

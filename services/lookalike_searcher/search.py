@@ -9,6 +9,7 @@ from lookalike.arrays import Floats, Rows
 from lookalike.descriptors import Spec
 from lookalike.errors import BadInput
 from lookalike.finding.relevance import chance
+from lookalike.metadata import reading
 from lookalike.mirror import filtering
 from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
@@ -18,6 +19,7 @@ from lookalike.retrieval.paging import page
 from lookalike.schemas.images import Annotation
 from lookalike.schemas.search import Annotate, Copy, Query, Results
 from lookalike.tagging import adaptive_threshold
+from lookalike.tagging.examples import Asked
 from lookalike.tags import tag_key
 from lookalike_searcher.copies import verify
 from lookalike_searcher.listing import listing
@@ -74,7 +76,9 @@ def search(
         best = maker.records(
             it for it, cost in first_page if relevance(it, cost) >= query.min_relevance
         )
-        annotations = _annotations(mirror, spec, query, target, [it for it in best if it.ready])
+        annotations = _annotations(
+            mirror, spec, query, target, upload, [it for it in best if it.ready]
+        )
     return Results(
         descriptor=spec.name,
         results=maker.results(query, scored),
@@ -112,7 +116,12 @@ def _overtaken_by_deletion(mirror: Mirror) -> bool:
 
 
 def _annotations(
-    mirror: Mirror, spec: Spec, query: Query, target: Target, results: list[ImageRecord]
+    mirror: Mirror,
+    spec: Spec,
+    query: Query,
+    target: Target,
+    upload: BinaryIO | None,
+    results: list[ImageRecord],
 ) -> list[Annotation]:
     wanted = query.annotate if isinstance(query.annotate, Annotate) else Annotate()
     skip = frozenset(map(tag_key, target.subject.rejected if target.subject else ()))
@@ -120,9 +129,8 @@ def _annotations(
         retrieved = [[tag_key(tag) for tag in record.taught] for record in results]
         found = adaptive_threshold.annotate(retrieved, top=wanted.top, skip=skip)
         if spare := wanted.top and wanted.top - len(found):
-            found += [
-                (key, 0.0) for key in sorted(mirror.vocabulary() - skip - {*dict(found)})[:spare]
-            ]
+            rest = mirror.vocabulary.keys.keys() - skip - {*dict(found)}
+            found += [(key, 0.0) for key in sorted(rest)[:spare]]
     else:
         appearance, leave_out = target.appearance, target.named_rows
         if appearance is None:  # words have no look, so the best picture of them stands in
@@ -130,7 +138,8 @@ def _annotations(
                 return []
             appearance = mirror.space(spec).index.vectors(np.array([results[0].row]))[0]
             leave_out = [*leave_out, results[0].row]
-        found = mirror.annotator(spec).annotate(
-            appearance, top=wanted.top, skip=skip, leave_out=leave_out
-        )
+        row = target.subject.row if target.subject and not upload else None
+        read_facts = (lambda: reading.read(upload).facts) if upload else None
+        asked = Asked(appearance, row, leave_out, rejected=skip)
+        found = mirror.annotator(spec).annotate(asked, wanted.top, read_facts)
     return [Annotation(tag=mirror.spelling(key), confidence=round(p, 4)) for key, p in found]

@@ -18,14 +18,14 @@ from lookalike.schemas.collections import ClusterPage
 from lookalike.schemas.duplicates import ImagePair
 from lookalike.schemas.filters import FacetQuery, Filter
 from lookalike.schemas.images import Browse
-from lookalike.schemas.questions import Nothing, Question, Step
+from lookalike.schemas.questions import Branches, Nothing, Question, Step, StepPage
 from lookalike.schemas.search import Batch, Query
-from lookalike.schemas.tagging import BulkAccept, ReviewSize, SuggestionPage, TagList
+from lookalike.schemas.tagging import BulkAccept, ReviewSize, SuggestionPage, TagChoice
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.workers.descriptors import Descriptors
 from lookalike.workers.watchdog import Watchdog
-from lookalike_searcher import batch, browsing, listing, suggestions
+from lookalike_searcher import batch, browsing, listing, suggestions, vocabulary
 from lookalike_searcher.copies import differences
 from lookalike_searcher.search import search
 
@@ -36,8 +36,11 @@ _ANSWERS: dict[Question, tuple[type[BaseModel], Callable[[Mirror, Any], BaseMode
     "rows-passing": (Filter, listing.rows_passing),
     "browse": (Browse, browsing.images),
     "clusters": (ClusterPage, browsing.clusters),
-    "tags": (Nothing, browsing.tags),
-    "rows-mentioning": (TagList, browsing.rows_mentioning),
+    "tags": (Nothing, vocabulary.counts),
+    "keyword-list": (Nothing, vocabulary.keyword_list),
+    "trust": (TagChoice, vocabulary.trust),
+    "mentions": (Branches, vocabulary.mentions),
+    "images-of-step": (StepPage, suggestions.images_of_step),
     "suggestions": (SuggestionPage, suggestions.listing),
     "steps": (Nothing, suggestions.steps),
     "review": (ReviewSize, suggestions.review),
@@ -158,6 +161,6 @@ class Searcher:
             if (
                 spec.reads_text
                 and mirror.has_space(spec)
-                and (tags := mirror.annotator(spec).unnamed())
+                and (tags := mirror.annotator(spec).book.lacking)
             ):
                 self._store.submit_once(mirror.collection, "vocabulary", tags=tags)

@@ -92,3 +92,10 @@ def distinct(tags: Iterable[str]) -> list[str]:
 def without(tags: Iterable[str], unwanted: Iterable[str]) -> list[str]:
     keys = {tag_key(tag) for tag in unwanted}
     return [tag for tag in tags if tag_key(tag) not in keys]
+
+
+def outside(tags: Iterable[str], branches: Iterable[str]) -> list[str]:
+    """The tags that neither are one of the branches nor lie below one."""
+    if not (keys := {tag_key(branch) for branch in branches}):
+        return list(tags)
+    return [tag for tag in tags if keys.isdisjoint((tag_key(tag), *ancestors(tag_key(tag))))]

@@ -25,17 +25,17 @@ def descriptor(name):
     return SPECS[name].load(runtime)
 
 
-def vectors_of(folder, name, kept):
-    """One vector for each row of the folder's labels.csv."""
-    path = kept / f"{folder.name}.{SPECS[name].identity}.npy"
-    if not path.exists():
-        described = []
-        for row in read_labels(folder):
-            with (folder / "images" / row["file"]).open("rb") as source:
-                described.append(descriptor(name).describe(decode(source).pixels))
+def vectors_of(folder, name, kept, files):
+    """One vector for each of these files of the folder's images."""
+    path = kept / f"{folder.name}.{SPECS[name].identity}.npz"
+    known = dict(zip(*np.load(path).values(), strict=True)) if path.exists() else {}
+    if new := [file for file in files if file not in known]:
+        for file in new:
+            with (folder / "images" / file).open("rb") as source:
+                known[file] = descriptor(name).describe(decode(source).pixels)
         kept.mkdir(parents=True, exist_ok=True)
-        np.save(path, described)
-    return np.load(path).astype(np.float32)
+        np.savez(path, list(known), list(known.values()))
+    return np.array([known[file] for file in files], np.float32)
 
 
 def embedder(kept):

@@ -262,4 +262,4 @@ def test_a_searcher_that_fell_behind_a_trimmed_log_reloads(bench, monkeypatch):
     mirror.catch_up()
     rows, _ = mirror.space(HAAR).index.search(np.zeros(HAAR.width, np.float32), 10)
     assert sorted(rows) == [kept.row, added.row]
-    assert mirror.vocabulary() == {"tag 249", "late"}
+    assert mirror.vocabulary.keys.keys() == {"tag 249", "late"}

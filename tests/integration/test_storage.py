@@ -8,11 +8,12 @@ import pytest
 
 from lookalike.descriptors import SPECS
 from lookalike.errors import Conflict, NotFound, Unavailable
-from lookalike.library import uploads
+from lookalike.files.keyword_lists import Keyword
+from lookalike.library import uploads, vocabulary
 from lookalike.library.images import edited
 from lookalike.schemas.images import Edit
 from lookalike.schemas.service import Worker
-from lookalike.storage import Store, objects, vocabulary, write
+from lookalike.storage import Store, objects, write
 from lookalike.storage.database import Transaction
 from lookalike.storage.duplicates import Verdicts, found_at, note_found
 from lookalike.storage.garbage import Garbage
@@ -22,7 +23,7 @@ from lookalike.storage.queues import Priority
 from lookalike.storage.reservations import reserve
 from lookalike.storage.tasks import KEEP_SECONDS
 from lookalike.storage.vectors import Vectors
-from lookalike.tagging.names import BLANK_TEXTS, name_text
+from lookalike.tagging.names import REFERENCE_TEXTS
 from lookalike.verdicts import Verdict
 from lookalike_clusterer import schedule
 from tests.faults.stores import Killed, die, once_before
@@ -164,9 +165,9 @@ def test_the_files_of_an_upload_that_died_are_collected_after_an_hour(bench, mon
 
 def test_what_was_derived_for_vanished_tags_and_collections_is_dropped(bench):
     bench.add([jpeg(1)], ["In Use"])
-    vocabulary.redeclare(bench.collection, add=["declared"])
+    vocabulary.declare(bench.collection, [Keyword("declared")])
     vectors, needed = Vectors(bench.collection, HAAR), {"In Use", "declared"}
-    texts = {*BLANK_TEXTS, *map(name_text, needed)}
+    texts = {*REFERENCE_TEXTS, *map(str.lower, needed)}
     vectors.put_names(dict.fromkeys([*texts, "vanished"], np.ones(HAAR.width)))
     other = bench.store.collections.create("other", bench.offered)
     for against in (bench.collection, other):

@@ -2,61 +2,33 @@ from typing import Annotated
 
 from pydantic import BaseModel
 
-from lookalike.library import tags
-from lookalike.schemas.base import Changed
+from lookalike.library import tags, vocabulary
+from lookalike.schemas.base import Changed, Page
 from lookalike.schemas.images import Images
-from lookalike.schemas.questions import Nothing, Question, RowList, Step
+from lookalike.schemas.questions import Nothing, Question, RowList, Step, StepPage
 from lookalike.schemas.tagging import (
     BulkAccept,
     BulkStep,
     BulkSteps,
-    Rename,
     ReviewSize,
     SuggestionPage,
     Suggestions,
-    TagCounts,
-    TagList,
 )
 from lookalike.schemas.tasks import Accepted
-from lookalike.storage import vocabulary
 from lookalike.storage.collection import Collection
+from lookalike_gateway.api.vocabulary import mentions_in
 from lookalike_gateway.context import ask, store
 from lookalike_gateway.routing import Api, accepted
 
 api = Api("tagging", "/api/v1/collections/<collection>")
 
 
-@api.route("GET /tags")
-def list_tags(collection: Collection) -> Annotated[bytes, TagCounts]:
-    """List the tags, most used first"""
-    return ask("tags", collection, Nothing())
-
-
-@api.route("POST /tags", 202)
-def declare_tags(collection: Collection, body: TagList) -> Accepted:
-    """Declare tags that no image need have yet
-
-    They are listed at once, and suggested from their names once the task is done.
-    """
-    vocabulary.redeclare(collection, add=body.tags)
-    return accepted(store().submit(collection, "vocabulary", tags=body.tags))
-
-
-@api.route("POST /tags/rename")
-def rename_tags(collection: Collection, body: Rename) -> Changed:
-    """Rename a tag, or merge several"""
-    return tags.rename(collection, body.tags, body.to, _rows_mentioning(collection, body.tags))
-
-
-@api.route("POST /tags/delete")
-def delete_tags(collection: Collection, body: TagList) -> Changed:
-    """Take tags off every image, and out of the vocabulary"""
-    return tags.rename(collection, body.tags, None, _rows_mentioning(collection, body.tags))
-
-
 @api.route("POST /suggestions", 202)
 def suggest(collection: Collection) -> Accepted:
-    """Suggest tags for every image"""
+    """Suggest tags for every image now
+
+    Suggestions also keep up by themselves, as images arrive and as they are tagged.
+    """
     return accepted(store().submit(collection, "suggest"))
 
 
@@ -82,7 +54,7 @@ def accept_in_bulk(collection: Collection, body: BulkAccept) -> BulkStep:
     """
     rows = _rows("rows-suggested", collection, body)
     if body.tag and not rows:
-        tags.require_known(collection, [body.tag], _rows_mentioning(collection, [body.tag]))
+        vocabulary.require_known([body.tag], mentions_in(collection))
     return tags.accept_in_bulk(collection, body, rows)
 
 
@@ -92,6 +64,12 @@ def list_bulk_steps(collection: Collection) -> Annotated[bytes, BulkSteps]:
     return ask("steps", collection, Nothing())
 
 
+@api.route("GET /suggestions/steps/<step>")
+def images_of_bulk_step(collection: Collection, step: str, asked: Page) -> Annotated[bytes, Images]:
+    """List the images that still have tags from a bulk step"""
+    return ask("images-of-step", collection, StepPage(step=step, k=asked.k, offset=asked.offset))
+
+
 @api.route("DELETE /suggestions/steps/<step>")
 def undo_bulk_step(collection: Collection, step: str) -> Changed:
     """Undo a bulk step
@@ -99,10 +77,6 @@ def undo_bulk_step(collection: Collection, step: str) -> Changed:
     Tags that a person has confirmed since then stay.
     """
     return tags.undo_bulk_step(collection, step, _rows("rows-of-step", collection, Step(step=step)))
-
-
-def _rows_mentioning(collection: Collection, wanted: list[str]) -> list[int]:
-    return _rows("rows-mentioning", collection, TagList(tags=wanted))
 
 
 def _rows(question: Question, collection: Collection, body: BaseModel) -> list[int]:

@@ -1,4 +1,4 @@
-from lookalike.library import collections, erasing, filtered, steps, tags, trash
+from lookalike.library import collections, erasing, filtered, steps, trash, vocabulary
 from lookalike.library.presenting import present
 from lookalike.maintenance import daily
 from lookalike.schemas.base import Changed, Page
@@ -49,7 +49,9 @@ def list_trash(collection: Collection, asked: Page) -> Trash:
     """List what has been deleted in the last 30 days"""
     images, total = trash.listing(collection, asked)
     return Trash(
-        images=images, total=total, tags=steps.listing(collection, Page(), tags.DELETION).steps
+        images=images,
+        total=total,
+        tags=steps.listing(collection, Page(), vocabulary.DELETION).steps,
     )
 
 

@@ -2,18 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lookalike.arrays import Floats
+from lookalike.descriptors import Spec, Words
 from lookalike.errors import BadInput
 from lookalike.tagging import Suggestion, adaptive_threshold, learned
-from lookalike.tagging.examples import ExamplesInMemory
-from lookalike.tagging.names import BLANK_TEXTS, Names, name_text
+from lookalike.tagging.examples import Asked, ExamplesInMemory
+from lookalike.tagging.names import Embed, Names, name_texts
 
-Embed = Callable[[Sequence[str]], Floats]  # a descriptor's `describe_texts`
 Answers = Sequence[Sequence[Suggestion]]
 Truth = Sequence[Collection[str]]
 
@@ -67,7 +67,7 @@ class LearnedRun:
     tagged: int
     per_word: WordScores  # with `top`
     per_image: ImageScores  # at default settings
-    milliseconds: float  # median CPU time of one annotation, less the search for neighbours
+    milliseconds: float  # CPU time for each image, annotated in batches
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,9 @@ class AnnotationReport:
     coded_classes: CodedRun | None
 
 
-def evaluate(train: Labelled, test: Labelled, embed: Embed | None = None) -> AnnotationReport:
+def evaluate(
+    train: Labelled, test: Labelled, embed: Embed | None = None, spec: Spec | None = None
+) -> AnnotationReport:
     """Every protocol, for one descriptor. `embed` is its text side, if it has one.
 
     `top` is 5 as on Corel-5k, or 1 where no image has more than one tag. The coded run is made
@@ -101,21 +103,27 @@ def evaluate(train: Labelled, test: Labelled, embed: Embed | None = None) -> Ann
         raise BadInput("Annotation cannot be scored: no tag is on both a training and a test image")
     classes = all(len(tags) <= 1 for tags in (*train.tags, *test.tags))
     top = 1 if classes else TOP
-    everything = ExamplesInMemory(train.vectors, train.tags)
-    names = names_for(vocabulary, everything.background, embed)
+    distance = spec.usual_distance if spec else None
+    everything = ExamplesInMemory(train.vectors, train.tags, usual_distance=distance)
+    names = _names(vocabulary, everything.background, embed, spec)
 
     def run(draws: Sequence[ExamplesInMemory]) -> LearnedRun:
-        ranked = [
-            [learned.annotate(vector, examples, names, top=top) for vector in test.vectors]
-            for examples in draws
-        ]
-        timed = [_timed(vector, examples, names) for examples in draws for vector in test.vectors]
+        ranked = [_annotate(test, examples, names, top) for examples in draws]
+        start = time.process_time()
+        defaults = [answer for examples in draws for answer in _annotate(test, examples, names)]
+        milliseconds = 1000 * (time.process_time() - start) / len(defaults)
         return LearnedRun(
             draws[0].total,
             _mean([word_scores(answers, test.tags, words) for answers in ranked]),
-            image_scores([answer for answer, _ in timed], [*test.tags] * len(draws)),
-            1000 * float(np.median([seconds for _, seconds in timed])),
+            image_scores(defaults, [*test.tags] * len(draws)),
+            milliseconds,
         )
+
+    def few_of(size: int, seed: int) -> ExamplesInMemory:
+        tagged = [row for row, tags in enumerate(train.tags) if tags]
+        kept = set(np.random.default_rng(seed).permutation(tagged)[:size].tolist())
+        taught = [tags if row in kept else () for row, tags in enumerate(train.tags)]
+        return ExamplesInMemory(train.vectors, taught, None, vocabulary, usual_distance=distance)
 
     adaptive = [_adaptive_threshold(vector, everything) for vector in test.vectors]
     few = [size for size in FEW_LABELS if size < everything.total]
@@ -126,12 +134,12 @@ def evaluate(train: Labelled, test: Labelled, embed: Embed | None = None) -> Ann
         word_scores(adaptive, test.tags, words),
         image_scores(adaptive, test.tags),
         run([everything]),
-        [run([_few(train, size, vocabulary, seed) for seed in range(DRAWS)]) for size in few],
-        coded_classes(both, embed) if classes else None,
+        [run([few_of(size, seed) for seed in range(DRAWS)]) for size in few],
+        coded_classes(both, embed, spec) if classes else None,
     )
 
 
-def coded_classes(images: Labelled, embed: Embed | None = None) -> CodedRun | None:
+def coded_classes(images: Labelled, embed: Embed | None, spec: Spec | None) -> CodedRun | None:
     """Tag five images of each class with a meaningless code, and annotate the others.
 
     An image has at most one tag. None if no class has more than five images.
@@ -142,7 +150,8 @@ def coded_classes(images: Labelled, embed: Embed | None = None) -> CodedRun | No
     codes = {tag: _code(number) for number, tag in enumerate(sorted(sizes))}
     coded = [[codes[tag] for tag in tags] for tags in images.tags]
     background = ExamplesInMemory(images.vectors, coded).background
-    names = names_for(list(codes.values()), background, embed)
+    names = _names(list(codes.values()), background, embed, spec)
+    distance = spec.usual_distance if spec else None
     answers: list[list[Suggestion]] = []
     best: list[list[Suggestion]] = []
     truth: list[Collection[str]] = []
@@ -152,11 +161,11 @@ def coded_classes(images: Labelled, embed: Embed | None = None) -> CodedRun | No
         for row in np.random.default_rng(seed).permutation(len(coded)):
             taught[row] = [code for code in coded[row] if given[code] < EXAMPLES_PER_CLASS]
             given.update(taught[row])
-        examples = ExamplesInMemory(images.vectors, taught)
+        examples = ExamplesInMemory(images.vectors, taught, usual_distance=distance)
         hidden = [[] if shown else tags for shown, tags in zip(taught, coded, strict=True)]
         rest = _queries(Labelled(images.vectors, hidden))
-        answers += [learned.annotate(vector, examples, names) for vector in rest.vectors]
-        best += [learned.annotate(vector, examples, names, top=1) for vector in rest.vectors]
+        answers += _annotate(rest, examples, names)
+        best += _annotate(rest, examples, names, top=1)
         truth += rest.tags
     return CodedRun(len(codes), image_scores(best, truth).recall, image_scores(answers, truth))
 
@@ -202,10 +211,19 @@ def image_scores(answers: Answers, truth: Truth) -> ImageScores:
     )
 
 
-def names_for(tags: Sequence[str], background: Floats, embed: Embed | None) -> Names | None:
+def _names(
+    tags: Sequence[str], background: Floats, embed: Embed | None, spec: Spec | None
+) -> Names | None:
     if embed is None:
         return None
-    return Names(tags, embed([name_text(tag) for tag in tags]), background, embed(BLANK_TEXTS))
+    model = (spec and spec.words) or Words()
+    return Names({tag: name_texts(tag) for tag in tags}, embed, model).against(background)
+
+
+def _annotate(
+    images: Labelled, examples: ExamplesInMemory, names: Names | None, top: int | None = None
+) -> list[list[Suggestion]]:
+    return learned.annotate([*map(Asked, images.vectors)], examples, names, top=top)
 
 
 def _queries(images: Labelled) -> Labelled:
@@ -215,25 +233,9 @@ def _queries(images: Labelled) -> Labelled:
     return Labelled(images.vectors[rows], [images.tags[row] for row in rows])
 
 
-def _few(train: Labelled, size: int, vocabulary: Sequence[str], seed: int) -> ExamplesInMemory:
-    tagged = [row for row, tags in enumerate(train.tags) if tags]
-    kept = set(np.random.default_rng(seed).permutation(tagged)[:size].tolist())
-    taught = [tags if row in kept else () for row, tags in enumerate(train.tags)]
-    return ExamplesInMemory(train.vectors, taught, declared=vocabulary)
-
-
 def _adaptive_threshold(vector: Floats, examples: ExamplesInMemory) -> list[Suggestion]:
-    return adaptive_threshold.annotate(examples.nearest(vector, RETRIEVED).taught)
-
-
-def _timed(
-    vector: Floats, examples: ExamplesInMemory, names: Names | None
-) -> tuple[list[Suggestion], float]:
-    start = time.process_time()
-    answer = learned.annotate(vector, examples, names)
-    middle = time.process_time()
-    examples.nearest(vector, learned.NEIGHBOURS)
-    return answer, (middle - start) - (time.process_time() - middle)
+    rows = examples.nearest(vector[None], RETRIEVED)[0]
+    return adaptive_threshold.annotate([examples.taught(row) for row in rows.tolist()])
 
 
 def _code(number: int) -> str:

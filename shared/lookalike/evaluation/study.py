@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lookalike.descriptors import Spec
 from lookalike.errors import BadInput
 from lookalike.evaluation import annotation, retrieval
-from lookalike.evaluation.annotation import AnnotationReport, Embed, Labelled
+from lookalike.evaluation.annotation import AnnotationReport, Labelled
 from lookalike.evaluation.cache import VectorFile
 from lookalike.evaluation.dataset import Dataset, Item
 from lookalike.evaluation.describing import Progress, Variant, cached_texts
 from lookalike.evaluation.retrieval import Protocol, Ranking, Search, TextRanking
 from lookalike.evaluation.sweeps import Sweep, classes_of, run_sweeps
 from lookalike.retrieval.distances import Halves, widen
+from lookalike.tagging.names import Embed
 
 MAX_TEACHERS = 20_000
 HELD_OUT_EVERY = 5
@@ -83,7 +85,7 @@ def run_study(
                     result.ranking.append(retrieval.score_ranking(vectors, protocol, metric))
                 result.searches = retrieval.compare_strategies(vectors, protocol)
                 result.sweeps = run_sweeps(vectors, classes)
-                result.annotation = _annotate(vectors, items, protocol, embed)
+                result.annotation = _annotate(vectors, items, protocol, embed, variant.spec)
             if embed:
                 result.text = _search_captions(vectors, items, embed)
         results.append(result)
@@ -101,7 +103,11 @@ def run_study(
 
 
 def _annotate(
-    vectors: Halves, items: Sequence[Item], protocol: Protocol, embed: Embed | None
+    vectors: Halves,
+    items: Sequence[Item],
+    protocol: Protocol,
+    embed: Embed | None,
+    spec: Spec | None,
 ) -> AnnotationReport | None:
     train = np.random.default_rng(0).permutation(protocol.searched).tolist()
     if protocol.is_split:
@@ -117,7 +123,7 @@ def _annotate(
     teachers, pupils = part(sorted(train[:MAX_TEACHERS])), part(sorted(test))
     if set().union(*teachers.tags).isdisjoint(set().union(*pupils.tags)):
         return None
-    return annotation.evaluate(teachers, pupils, embed)
+    return annotation.evaluate(teachers, pupils, embed, spec)
 
 
 def _search_captions(vectors: Halves, items: Sequence[Item], embed: Embed) -> TextRanking | None:

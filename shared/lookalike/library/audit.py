@@ -76,7 +76,7 @@ class _Open:
         if self.stored.kind == "leak":
             return len(self.splits) > 1
         if self.stored.kind == "missing-tag":
-            return bool(self.tag and tag_key(self.tag) not in self.record.settled_keys)
+            return bool(self.tag and not self.record.is_settled(self.tag))
         if self.stored.kind == "conflict":
             twin = self.other or self.record
             return bool(self.tag and self.stored.likelier in {*map(blinded, twin.tags)})

@@ -1,177 +1,176 @@
 """The learned annotator, fed from a collection in memory."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+from pyroaring import BitMap
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, Rows
 from lookalike.batches import batched
-from lookalike.errors import Unavailable
-from lookalike.mirror.catalog import Catalog, RowSet
+from lookalike.mirror.catalog import Catalog, as_rows, union
+from lookalike.mirror.examples import SCAN_LIMIT, Counts, MirroredExamples, scan_of
+from lookalike.mirror.names import NameBook
 from lookalike.mirror.space import Space
-from lookalike.storage.vectors import Vectors
+from lookalike.mirror.vocabulary import Vocabulary
+from lookalike.schemas.facts import Facts
 from lookalike.tagging import Suggestion, learned
-from lookalike.tagging.examples import BACKGROUND_SIZE, Neighbours
-from lookalike.tagging.names import BLANK_TEXTS, Names, name_text
+from lookalike.tagging.circumstances import Whereabouts
+from lookalike.tagging.examples import BACKGROUND_SIZE, Asked, Scan
+from lookalike.tagging.hierarchy import raise_ancestors
+from lookalike.tagging.learned import Confidences
+from lookalike.tagging.names import Names
+from lookalike.tagging.places import Places
+from lookalike.turns import aside, give_way
 from lookalike.workers.descriptors import Descriptors
 
-# A query embeds this many new names itself. More are left to the clusterer, and until then those
-# tags are suggested from their examples alone.
-_NAMES_IN_A_QUERY = 32
-
-
-def embed_names(descriptors: Descriptors, vectors: Vectors, tags: Iterable[str]) -> Iterator[int]:
-    """Store the text vectors that these tags lack. Yields how many texts are left."""
-    texts = list(dict.fromkeys([*BLANK_TEXTS, *map(name_text, tags)]))
-    known = vectors.names(texts)
-    lacking = [text for text in texts if text not in known]
-    left = len(lacking)
-    for batch in batched(lacking, 16):
-        yield left
-        embedded = descriptors.describe_texts(vectors.spec, batch)
-        vectors.put_names(dict(zip(batch, embedded, strict=True)))
-        left -= len(batch)
-
-
-@dataclass(frozen=True)
-class _Examples:
-    catalog: Catalog
-    space: Space
-    counts: Mapping[str, int]
-    background: Floats
-    leave_out: Collection[int]
-    among: RowSet
-    hidden: frozenset[str] = frozenset()
-
-    @property
-    def total(self) -> int:
-        return len(self.among.rows)
-
-    @property
-    def context(self) -> frozenset[str]:
-        return self.catalog.context - self.hidden
-
-    def without_context(self) -> "_Examples":
-        return replace(self, among=self.catalog.looked_at, hidden=self.catalog.context)
-
-    def nearest(self, vector: Floats, count: int) -> Neighbours:
-        index, catalog = self.space.index, self.catalog
-        found, _ = index.search(vector, count + len(self.leave_out), allowed=self.among.mask)
-        rows = found[~np.isin(found, list(self.leave_out))][:count]
-        vectors = index.vectors(rows)
-        if (deleted := np.isnan(vectors[:, 0])).any():
-            rows, vectors = rows[~deleted], vectors[~deleted]
-        taught = [catalog.keys_of(row, "taught") for row in rows.tolist()]
-        if self.hidden:
-            taught = [[key for key in keys if key not in self.hidden] for keys in taught]
-        rejected = [catalog.keys_of(row, "rejected") for row in rows.tolist()]
-        return Neighbours(vectors, taught, rejected)
-
-
-class _Counts(Mapping[str, int]):
-    """The live number of examples for each tag of a vocabulary."""
-
-    def __init__(self, keys: Iterable[str], catalog: Catalog) -> None:
-        self._keys = dict.fromkeys(keys)
-        self._counts = catalog.taught_counts
-
-    def __getitem__(self, key: str) -> int:
-        if key not in self._keys:
-            raise KeyError(key)
-        return self._counts[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
-
-    def __len__(self) -> int:
-        return len(self._keys)
+# With more examples than a scan takes, the images of one cluster share the examples around it.
+_SHARED_EXAMPLES = 4_096
+_FEWEST_SHARING = 32
+_GROUP = 512
 
 
 class Annotator:
     """Keeps what is costly to derive, and derives it again only when its inputs change."""
 
-    def __init__(self, descriptors: Descriptors) -> None:
-        self._descriptors = descriptors
-        self._vocabulary_version: object = None
-        self._sample_version: object = None
-        self._spellings: dict[str, str] = {}
-        self._text_vectors: dict[str, Floats] = {}
+    def __init__(self, descriptors: Descriptors, space: Space) -> None:
+        self.book = NameBook(descriptors, space.vectors)
+        self._sample: object = None  # what the background was drawn from
+        self._scanned, self._scan = BitMap(), scan_of(space, BitMap())
+        self._set_against: tuple[Names | None, Floats | None] = None, None
         self._names: Names | None = None
-        self._names_are_stale = True
+        self._places: tuple[object, Places] | None = None
 
-    def refresh(
-        self, catalog: Catalog, space: Space, declared: Mapping[str, str], version: object
-    ) -> None:
-        self._catalog, self._space = catalog, space
-        if version != self._vocabulary_version:
-            in_use = {key: catalog.spelling(key) for key in catalog.keys_in_use()}
-            self._spellings = dict(sorted({**in_use, **declared}.items()))
-            self._counts = _Counts(self._spellings, catalog)
-            self._read_names()
-            self._vocabulary_version = version
-        self._draw_background()
-
-    def unnamed(self) -> list[str]:
-        """The tags whose text vector has not been made yet."""
-        return self._unnamed
+    def refresh(self, catalog: Catalog, space: Space, vocabulary: Vocabulary) -> None:
+        self._catalog, self._space, self._vocabulary = catalog, space, vocabulary
+        self._counts = Counts(vocabulary.keys, catalog)
+        self.book.follow(vocabulary)
 
     def annotate(
-        self,
-        vector: Floats,
-        *,
-        top: int | None = None,
-        skip: Collection[str] = frozenset(),
-        leave_out: Collection[int] = (),
+        self, asked: Asked, top: int | None = None, read_facts: Callable[[], Facts] | None = None
     ) -> list[Suggestion]:
-        """(key, confidence), best first. The rows in `leave_out` do not serve as examples."""
-        if not self._spellings:
-            return []
-        examples = _Examples(
-            self._catalog,
-            self._space,
-            self._counts,
-            self._background,
-            leave_out,
-            self._catalog.examples,
-        )
-        return learned.annotate(vector, examples, self._current_names(), top=top, skip=skip)
+        """(key, confidence), best first. `read_facts` is for a picture from outside."""
+        [confidences] = self._weigh([asked], top or 0)
+        if read_facts and self._current_places():
+            with aside():
+                facts = read_facts()
+            self._judge_places(confidences, Whereabouts.of(facts), None)
+        return self.choose(asked, confidences, top)
 
-    def _read_names(self) -> None:
-        self._unnamed: list[str] = []
-        if self._space.vectors.spec.reads_text and self._spellings:
-            texts = {tag: name_text(tag) for tag in self._spellings.values()}
-            lacking = {*BLANK_TEXTS, *texts.values()} - self._text_vectors.keys()
-            self._text_vectors |= self._space.vectors.names(list(lacking))
-            self._unnamed = [tag for tag, text in texts.items() if text not in self._text_vectors]
-            self._names_are_stale = True
+    def choose(
+        self, asked: Asked, confidences: Confidences, top: int | None = None
+    ) -> list[Suggestion]:
+        declared = self._vocabulary.declared
+        if categories := [it for it in confidences if it in declared and declared[it].is_category]:
+            asked = replace(asked, held=[*asked.held, *categories])
+        return learned.choose(asked, confidences, self._counts, top)
+
+    def suggest(self, rows: Iterable[int]) -> dict[int, list[Suggestion]]:
+        """The likely tags that each image neither was given by a person nor was denied."""
+        return {it.row: self.choose(it, found) for it, found in self.each(rows) if it.row}
+
+    def weigh(self, rows: Iterable[int]) -> dict[int, Confidences]:
+        """The chances of each image's tags, its own included, as if it had none."""
+        return {it.row: found for it, found in self.each(rows) if it.row}
+
+    def each(self, rows: Iterable[int]) -> Iterator[tuple[Asked, Confidences]]:
+        """In no set order, and without the images that have no vector. Calls `give_way`."""
+        for group in self.groups(rows):
+            present, halves = self._space.vectors.present(group)
+            vectors, scan = halves.astype(np.float32), None
+            if len(present) >= _FEWEST_SHARING and len(self._catalog.examples.rows) > SCAN_LIMIT:
+                scan = self._scan_around(present, vectors.mean(axis=0))
+            keys_of = self._catalog.keys_of
+            for batch in batched(zip(present.tolist(), vectors, strict=True), learned.BATCH):
+                asked = [
+                    Asked(vector, row, (), keys_of(row, "taught"), keys_of(row, "rejected"))
+                    for row, vector in batch
+                ]
+                yield from zip(asked, self._weigh(asked, scan=scan), strict=True)
+                give_way()
+
+    def groups(self, rows: Iterable[int]) -> list[Rows]:
+        """The rows in groups that are cheap to weigh together."""
+        ordered, clusters = as_rows(BitMap(rows)), self._space.index.clusters
+        parts = [ordered]
+        if len(self._catalog.examples.rows) > SCAN_LIMIT:
+            labels = clusters.take(ordered, mode="clip")
+            order = np.argsort(labels, kind="stable")
+            parts = np.split(ordered[order], np.flatnonzero(np.diff(labels[order])) + 1)
+        return [it for part in parts for it in np.array_split(part, len(part) // _GROUP + 1)]
+
+    def _weigh(
+        self, asked: Sequence[Asked], wanted: int = 0, scan: Scan | None = None
+    ) -> list[Confidences]:
+        if not self._counts:
+            return [{} for _ in asked]
+        self.book.complete()
+        self._draw_background()
+        catalog, names = self._catalog, self._current_names()
+        scan = scan or self._scan_of_all()
+        examples = MirroredExamples(catalog, self._space, self._counts, self._background, scan)
+        weighed = learned.weigh(asked, examples, names, wanted)
+        for it, confidences in zip(asked, weighed, strict=True):
+            if it.row:
+                self._judge_places(confidences, catalog.circumstances.whereabouts(it.row), it.row)
+        return weighed
+
+    def _judge_places(
+        self, confidences: Confidences, whereabouts: Whereabouts | None, row: int | None
+    ) -> None:
+        if whereabouts and (places := self._current_places()):
+            keys_of = self._catalog.keys_of
+            places.judge(confidences, whereabouts, row, lambda other: keys_of(other, "taught"))
+            raise_ancestors(confidences)
+
+    def _scan_of_all(self) -> Scan | None:
+        rows = self._catalog.examples.rows
+        if len(rows) > SCAN_LIMIT:
+            rows = BitMap()
+        if rows != self._scanned:
+            self._scanned, self._scan = rows.copy(), scan_of(self._space, rows, self._scan)
+        return self._scan if len(self._catalog.examples.rows) <= SCAN_LIMIT else None
+
+    def _scan_around(self, rows: Rows, centre: Floats) -> Scan | None:
+        if self._space.index.centroids is None:  # the group is then no cluster
+            return None
+        examples = self._catalog.looked_at
+        found, _ = self._space.index.search(centre, _SHARED_EXAMPLES, allowed=examples.mask)
+        own = BitMap(rows.tolist()) & self._catalog.examples.rows
+        return scan_of(self._space, own | BitMap(found.tolist()))
 
     def _draw_background(self) -> None:
         """The same sample on every searcher, drawn again when the collection grows by an eighth."""
-        ready, held = self._catalog.ready, len(self._space.index)
+        ready = self._catalog.ready
         coarse = max(len(ready).bit_length() - 4, 0)
-        horizon = len(ready) >> coarse << coarse
-        version = (horizon, horizon and ready[horizon - 1], (len(ready) - held) >> coarse)
-        if version != self._sample_version:
+        horizon = len(ready) >> coarse << coarse  # the sample comes from this many first images
+        last = horizon and ready[horizon - 1]  # another, if one of them was deleted
+        still_to_describe = (len(ready) - len(self._space.index)) >> coarse
+        if (horizon, last, still_to_describe) != self._sample:
             size = min(horizon, BACKGROUND_SIZE)
             places = np.random.default_rng(0).choice(horizon, size, replace=False)
             rows = np.array([ready[place] for place in places.tolist()], np.int64)
             self._background = self._space.vectors.present(rows)[1].astype(np.float32)
-            self._sample_version, self._names_are_stale = version, True
+            self._sample = horizon, last, still_to_describe
 
     def _current_names(self) -> Names | None:
-        if 0 < len(self._unnamed) <= _NAMES_IN_A_QUERY:
-            with suppress(Unavailable):  # a Redis that is full still serves searches
-                list(embed_names(self._descriptors, self._space.vectors, self._unnamed))
-            self._read_names()
-        if self._names_are_stale:
-            known = self._text_vectors
-            texts = {key: name_text(tag) for key, tag in self._spellings.items()}
-            named = {key: known[text] for key, text in texts.items() if text in known}
-            self._names, self._names_are_stale = None, False
-            if named and all(text in known for text in BLANK_TEXTS):
-                blanks = np.stack([known[text] for text in BLANK_TEXTS])
-                vectors = np.stack(list(named.values()))
-                self._names = Names(list(named), vectors, self._background, blanks)
+        names, (earlier, background) = self.book.names(), self._set_against
+        if names is not earlier or background is not self._background:
+            self._names = names and names.against(self._background)
+            self._set_against = names, self._background
         return self._names
+
+    def _current_places(self) -> Places:
+        catalog, where = self._catalog, self._catalog.circumstances
+        inputs = (self._vocabulary, self._names, catalog.lessons_version, where.version)
+        if not self._places or self._places[0] != inputs:
+            places = Places(
+                self._vocabulary.keys,
+                self._names,
+                where,
+                catalog.teaching,
+                lambda key: union(catalog.postings_within(key, "taught")),
+                lambda key: union(catalog.postings(key, "rejected")),
+            )
+            self._places = inputs, places
+        return self._places[1]

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +10,7 @@ import numpy as np
 from pyroaring import BitMap
 
 from lookalike.arrays import Mask, Rows
+from lookalike.files.keyword_lists import Keyword
 from lookalike.finding.table import Table
 from lookalike.finding.word_index import words_of
 from lookalike.records import ImageRecord
@@ -96,6 +97,7 @@ class Catalog:
         # From what a filter may ask for, and from a word, to the keys of the tags that it finds.
         self._covered: defaultdict[str, set[str]] = defaultdict(set)
         self._worded: defaultdict[str, set[str]] = defaultdict(set)
+        self._meanings: dict[str, list[str]] = {}  # the keys of the tags that have a synonym
         self._by_row: list[tuple[Posting, ...]] = []
 
     def put(self, record: ImageRecord) -> None:
@@ -120,7 +122,7 @@ class Catalog:
             self.table.remove(row)
         if record.ready:
             self.ready.add(row)
-            self._note_circumstances(record)
+            self.circumstances.put(row, record.file.name.rpartition("/")[0], record.facts)
             if record.taught or record.rejected:
                 self.examples.add(row)
                 taught = self.keys_of(row, "taught")
@@ -156,6 +158,12 @@ class Catalog:
             self.context, self.looked_at.rows = context, union(telling) & self.ready
             self.looked_at.mask = self.mask(self.looked_at.rows)
 
+    def set_synonyms(self, declared: Mapping[str, Keyword]) -> None:
+        self._meanings = {}
+        for key, keyword in declared.items():
+            for synonym in keyword.synonyms:
+                self._meanings.setdefault(tag_key(synonym), []).append(key)
+
     def taught_rows(self) -> dict[str, BitMap]:
         """By the tags as they were given, without their ancestors."""
         keys = (it.key for it in self.postings(None, "taught") if it.rows.intersect(self.ready))
@@ -172,7 +180,8 @@ class Catalog:
         return union(it for key in self._worded.get(word, ()) for it in self.postings(key, *HELD))
 
     def postings_covered_by(self, tag: str, *kinds: Kind) -> list[Posting]:
-        keys = self._covered.get(tag_key(tag), ())
+        meanings = (tag_key(tag), *self._meanings.get(tag_key(tag), ()))
+        keys = {key for meaning in meanings for key in self._covered.get(meaning, ())}
         return [posting for key in keys for posting in self.postings(key, *kinds)]
 
     def postings_within(self, branch: str, *kinds: Kind) -> list[Posting]:
@@ -203,17 +212,6 @@ class Catalog:
         else:
             mask[as_rows(bitmap)] = True
         return mask
-
-    def _note_circumstances(self, record: ImageRecord) -> None:
-        facts = record.facts
-        north, east = facts.latitude, facts.longitude
-        self.circumstances.put(
-            record.row,
-            record.file.name.rpartition("/")[0],
-            facts.taken,
-            None if north is None or east is None else (north, east),
-            [tag_key(name) for name in (facts.city, facts.region, facts.country) if name],
-        )
 
     def _count(self, row: int, step: int) -> None:
         taught, rejected = self.keys_of(row, "taught"), self.keys_of(row, "rejected")

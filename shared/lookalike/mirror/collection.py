@@ -5,17 +5,20 @@ from concurrent.futures import Executor, Future, wait
 from typing import NamedTuple
 
 import numpy as np
+from pyroaring import BitMap
 
 from lookalike.arrays import Floats, Rows
 from lookalike.batches import batched
 from lookalike.descriptors import Spec
 from lookalike.errors import StillLoading
+from lookalike.files.keyword_lists import Keyword
 from lookalike.finding.bearings import Bearings
 from lookalike.mirror.annotator import Annotator
 from lookalike.mirror.background import Background
 from lookalike.mirror.catalog import Catalog
 from lookalike.mirror.space import Space
-from lookalike.storage import vocabulary
+from lookalike.mirror.vocabulary import Vocabulary
+from lookalike.storage import suggesting, vocabulary
 from lookalike.storage.collection import Collection
 from lookalike.storage.vectors import Refit, Vectors
 from lookalike.tagging.context import ContextFinder
@@ -46,7 +49,7 @@ class Mirror:
         self.descriptors = descriptors
         self.turns = Turns()
         self.catalog = Catalog()
-        self.declared: dict[str, str] = {}
+        self.last_run, self.suggested_rows = suggesting.Run(), BitMap()
         self.position: int | None = None
         self.state: Mapping[str, bytes] = {}
         self._builder = builder
@@ -55,6 +58,8 @@ class Mirror:
         self._building: dict[Spec, Future[Space]] = {}
         self._annotators: dict[Spec, Annotator] = {}
         self._backgrounds: dict[Spec, Background] = {}
+        self._declared: dict[str, Keyword] = {}
+        self._vocabulary: tuple[object, Vocabulary] | None = None
         self._context_finder = ContextFinder(self._first_vectors)
         self._context_version: object = None
 
@@ -71,8 +76,12 @@ class Mirror:
             self._reload()
         else:
             self._follow(changes.rows)
-        if changes.state.get("vocabulary") != self.state.get("vocabulary"):
-            self.declared = vocabulary.declared(self.collection)
+        if changes.state.get(vocabulary.COUNTER) != self.state.get(vocabulary.COUNTER):
+            self._declared, self._vocabulary = vocabulary.declared(self.collection), None
+            self.catalog.set_synonyms(self._declared)
+        if changes.state.get(suggesting.COUNTER) != self.state.get(suggesting.COUNTER):
+            self.last_run = suggesting.last_run(self.collection)
+            self.suggested_rows = self.last_run.done
         self.position, self.state = changes.position, changes.state
         for spec in built:
             space = self._building.pop(spec).result()
@@ -101,7 +110,8 @@ class Mirror:
         return self.position, {spec: space.version for spec, space in self._spaces.items()}
 
     def contents(self) -> Contents:
-        state = {name: value for name, value in self.state.items() if name != "vocabulary"}
+        read_again = (vocabulary.COUNTER, suggesting.COUNTER)
+        state = {name: value for name, value in self.state.items() if name not in read_again}
         return Contents(self.position, state, self.catalog, self._spaces)
 
     def resume(self, contents: Contents) -> None:
@@ -125,10 +135,12 @@ class Mirror:
         return self._spaces[spec]
 
     def annotator(self, spec: Spec) -> Annotator:
+        space = self.space(spec)
         self._find_context()
-        annotator = self._annotators.setdefault(spec, Annotator(self.descriptors))
-        version = (self.catalog.vocabulary_version, self.state.get("vocabulary"))
-        annotator.refresh(self.catalog, self.space(spec), self.declared, version)
+        if spec not in self._annotators:
+            self._annotators[spec] = Annotator(self.descriptors, space)
+        annotator = self._annotators[spec]
+        annotator.refresh(self.catalog, space, self.vocabulary)
         return annotator
 
     def background(self, space: Space, bearings: Bearings) -> Floats:
@@ -136,10 +148,14 @@ class Mirror:
         return background.of(self.catalog, space, bearings)
 
     def spelling(self, key: str) -> str:
-        return self.declared.get(key) or self.catalog.spelling(key)
+        return self.vocabulary.spelling(key)
 
-    def vocabulary(self) -> set[str]:
-        return self.catalog.keys_in_use() | self.declared.keys()
+    @property
+    def vocabulary(self) -> Vocabulary:
+        version = (self.catalog, self.catalog.vocabulary_version)
+        if not self._vocabulary or self._vocabulary[0] != version:
+            self._vocabulary = version, Vocabulary(self.catalog, self._declared)
+        return self._vocabulary[1]
 
     def _find_context(self) -> None:
         catalog = self.catalog
@@ -172,6 +188,7 @@ class Mirror:
 
     def _reload(self) -> None:
         catalog = Catalog()
+        catalog.set_synonyms(self._declared)
         for record in self.collection.scan():
             catalog.put(record)
         self.catalog, self._annotators, self._context_version = catalog, {}, None

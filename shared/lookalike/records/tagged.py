@@ -8,7 +8,7 @@ from pydantic import Field
 from lookalike import limits
 from lookalike.errors import BadInput
 from lookalike.records.base import Record, blind
-from lookalike.tags import distinct, tag_key, without
+from lookalike.tags import distinct, is_within, outside, tag_key, with_ancestors, without
 
 Origin = str  # one of the three below, or the id of the bulk step that accepted the tag
 
@@ -44,14 +44,12 @@ class Tagged(Record, frozen=True):
         return [*self.taught, *(tag for tag, _ in self.bulk)]
 
     @property
-    def settled_keys(self) -> frozenset[str]:
-        """The tags that it has or was denied, which are therefore not to be suggested."""
-        return frozenset(map(tag_key, (*self.tags, *self.rejected)))
-
-    @property
     def open_suggestions(self) -> list[tuple[str, int]]:
-        settled = self.settled_keys if self.suggested else ()
-        return [(tag, percent) for tag, percent in self.suggested if tag_key(tag) not in settled]
+        return [(tag, percent) for tag, percent in self.suggested if not self.is_settled(tag)]
+
+    def is_settled(self, tag: str) -> bool:
+        """Whether a tag of its own implies this one, or it lies in a branch that it was denied."""
+        return not outside(without([tag], with_ancestors(self.tags)), self.rejected)
 
     def has_lost(self, tag: str) -> bool:
         return bool(self.removed) and blind(tag_key(tag)) in self.removed
@@ -67,22 +65,25 @@ class Tagged(Record, frozen=True):
 
         A tag that is there already keeps its spelling, and takes the weightier origin.
         """
-        held, rejected = dict(self.tags), {*map(tag_key, self.rejected)}
+        held = dict(self.tags)
         spellings = {tag_key(tag): tag for tag in held}
         for tag in distinct(tags):
             if spelling := spellings.get(tag_key(tag)):
                 before = held[spelling]
                 if origin == PERSON or _RANKS.get(origin, 0) > _RANKS.get(before, _RANKS[PERSON]):
                     held[spelling] = origin
-            elif origin == PERSON or not (
-                tag_key(tag) in rejected or (origin in (KEYWORDS, GUESSED) and self.has_lost(tag))
+            elif origin == PERSON or (
+                outside([tag], self.rejected)
+                and not (origin in (KEYWORDS, GUESSED) and self.has_lost(tag))
             ):
                 held[tag] = origin
         if len(held) > max(limits.MAX_TAGS_PER_IMAGE, len(self.tags)):
             if origin in (PERSON, SHEET):
                 raise BadInput(f"An image can have at most {limits.MAX_TAGS_PER_IMAGE} tags.")
             held = dict(list(held.items())[: max(limits.MAX_TAGS_PER_IMAGE, len(self.tags))])
-        return self._retagged(held, without(self.rejected, held))
+        return self._retagged(
+            held, without(self.rejected, with_ancestors(held)) if self.rejected else ()
+        )
 
     def untagged(self, tags: Iterable[str]) -> Self:
         """Take tags off at a person's word, so that no file brings them back."""
@@ -100,7 +101,9 @@ class Tagged(Record, frozen=True):
 
     def rejecting(self, tags: Iterable[str]) -> Self:
         rejected = distinct([*self.rejected, *tags])
-        return self._retagged(self._held_without(rejected), rejected)
+        return self._retagged(
+            {tag: self.tags[tag] for tag in outside(self.tags, rejected)}, rejected
+        )
 
     def unrejecting(self, tags: Iterable[str]) -> Self:
         return self.but(rejected=without(self.rejected, tags))
@@ -119,14 +122,14 @@ class Tagged(Record, frozen=True):
             if new := rename(tag):
                 suggested.setdefault(tag_key(new), (new, percent))
         tags = dict(held.values())
-        rejected = without(distinct(filter(None, map(rename, self.rejected))), tags)
+        rejected = without(distinct(filter(None, map(rename, self.rejected))), with_ancestors(tags))
         return self._retagged(tags, rejected).but(suggested=list(suggested.values()))
 
-    def accepted_in_bulk(self, step: str, key: str | None, least_percent: int) -> Self:
+    def accepted_in_bulk(self, step: str, branch: str | None, least_percent: int) -> Self:
         accepted = [
             tag
             for tag, percent in self.open_suggestions
-            if percent >= least_percent and key in (None, tag_key(tag))
+            if percent >= least_percent and (branch is None or is_within(tag, branch))
         ]
         return self.tagged(accepted, step)
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from lookalike.schemas.base import Answer, Body
+from lookalike.schemas.base import Answer, Body, Page
 from lookalike.schemas.filters import NamesUnknown
 
 Question = Literal[
@@ -17,7 +17,10 @@ Question = Literal[
     "suggestions",
     "steps",
     "review",
-    "rows-mentioning",
+    "keyword-list",
+    "trust",
+    "mentions",
+    "images-of-step",
     "rows-suggested",
     "rows-of-step",
 ]
@@ -29,6 +32,21 @@ class Nothing(Body):
 
 class Step(Body):
     step: str
+
+
+class StepPage(Page):
+    step: str
+
+
+class Branches(Body):
+    tags: list[str]
+
+
+class Mentions(Answer):
+    """Of some branches: the images that have, reject or are offered their tags, and those tags."""
+
+    rows: list[int]
+    tags: list[str]
 
 
 class RowList(Answer):

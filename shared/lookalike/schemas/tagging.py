@@ -1,17 +1,23 @@
 import math
+from typing import Literal
 
 from pydantic import Field
 
 from lookalike import limits
 from lookalike.schemas.base import Answer, Body, Fraction, Page, Parameters, Tag, Tags
 from lookalike.schemas.images import Image
+from lookalike.schemas.tasks import Accepted
 
 
 class TagCount(Answer):
-    tag: str
+    """The counts include all that lies below the tag."""
+
+    tag: str = Field(description="Its whole path, as Places|Denmark|Odense")
     images: int
     suggested: int = Field(description="Open suggestions")
+    suggested_itself: int = Field(description="Those that are not of a tag below it")
     declared: bool
+    synonyms: list[str]
 
 
 class TagCounts(Answer):
@@ -22,6 +28,23 @@ class TagList(Body):
     tags: list[Tag] = Field(min_length=1, max_length=limits.MAX_DECLARED_TAGS)
 
 
+class KeywordList(Body):
+    text: str = Field(description="A keyword a line, indented by tabs; {a synonym}; [a category]")
+
+
+class ExportedKeywords(Answer):
+    text: str = Field(description="As `POST /tags/list` takes it")
+
+
+class Declared(Accepted):
+    tags: int = Field(description="How many the list holds")
+
+
+class Synonyms(Body):
+    tag: Tag
+    synonyms: Tags = Field(description="They replace those that it had")
+
+
 class Rename(Body):
     """Several tags, or a name that is already in use, make it a merge."""
 
@@ -29,10 +52,40 @@ class Rename(Body):
     to: Tag
 
 
+class Move(Body):
+    tags: Tags = Field(min_length=1)
+    under: Tag | None = Field(None, description="Default: to the top")
+
+
+class TagChoice(Parameters):
+    tag: Tag | None = Field(None, description="Default: every tag")
+
+
+class TrustLevel(Answer):
+    min_confidence: float
+    suggested: int = Field(description="Examples that would have been offered the tag")
+    right: int = Field(description="Those of them that have it")
+
+
+class Trust(Answer):
+    """From the owner's examples, each left out in turn when suggestions were last worked out."""
+
+    tag: str
+    examples: int
+    levels: list[TrustLevel]
+    more_examples: int = Field(description="How many more would help")
+    summary: str
+
+
+class Trusts(Answer):
+    tags: list[Trust]
+
+
 class SuggestionPage(Page):
     """Most confident first."""
 
     tag: Tag | None = None
+    below: bool = Field(True, description="Whether the tag includes all that lies below it")
     min_confidence: Fraction = 0
 
 
@@ -42,9 +95,16 @@ class Suggestion(Answer):
     image: Image
 
 
+SuggestionState = Literal["open", "reviewed", "not-worked-out", "no-such-tag"]
+
+
 class Suggestions(Answer):
     suggestions: list[Suggestion]
     total: int
+    state: SuggestionState = Field(
+        description="`open` while the tag has suggestions of any confidence; or else why not"
+    )
+    waiting: int = Field(description="Images whose suggestions have not been worked out")
 
 
 class BulkAccept(Body):
@@ -56,6 +116,9 @@ class BulkStep(Answer):
     step: str
     created: int = Field(description="Unix time")
     images: int
+    tags: list[str] = Field(description="That it gave, as they are named now; most used first")
+    min_confidence: float | None = Field(description="Null if it is not known")
+    pictures: list[Image] = Field(description="The first few")
 
 
 class BulkSteps(Answer):
@@ -69,7 +132,3 @@ class ReviewSize(Parameters):
 def least_percent(min_confidence: float) -> int:
     """Suggestions are stored in whole percent."""
     return math.ceil(round(100 * min_confidence, 6))
-
-
-def bulk_step(step: str, images: int) -> BulkStep:
-    return BulkStep(step=step, created=int(step.partition("-")[0]), images=images)

@@ -2,8 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +10,23 @@ from pyroaring import BitMap
 
 from lookalike.arrays import Rows
 from lookalike.retrieval.growing import with_room
+from lookalike.schemas.facts import Facts
+from lookalike.tags import tag_key
 
 Group = tuple[Literal["day", "folder", "place"], str]
-Position = tuple[float, float]  # degrees north and east
 Points = NDArray[np.float64]
 
 _EARTH_KM = 6_371
+
+
+class Whereabouts(NamedTuple):
+    point: Points | None  # (3,)
+    places: list[str]  # the keys of its city, region and country
+
+    @staticmethod
+    def of(facts: Facts) -> "Whereabouts | None":
+        (alone := Circumstances()).put(0, "", facts)
+        return alone.whereabouts(0)
 
 
 class Circumstances:
@@ -28,15 +38,9 @@ class Circumstances:
         self._known: dict[tuple[Group, ...], tuple[Group, ...]] = {}
         self._positions = np.zeros(0, np.complex64)
 
-    def put(
-        self,
-        row: int,
-        folder: str,
-        taken: str | None = None,
-        position: Position | None = None,
-        places: Iterable[str] = (),
-    ) -> None:
-        """`taken` begins with the date. `places` are the keys of a city, region and country."""
+    def put(self, row: int, folder: str, facts: Facts) -> None:
+        taken, north, east = facts.taken, facts.latitude, facts.longitude
+        places = [tag_key(name) for name in (facts.city, facts.region, facts.country) if name]
         days: list[Group] = [("day", taken[:10])] if taken and len(taken) >= 10 else []
         groups: tuple[Group, ...] = (*days, ("folder", folder), *(("place", it) for it in places))
         self._groups += [()] * (row + 1 - len(self._groups))
@@ -47,9 +51,9 @@ class Circumstances:
         self._groups[row] = self._known.setdefault(groups, groups)
         for group in groups:
             self._members[group].add(row)
-        if position:
+        if north is not None and east is not None:
             self._positions = with_room(self._positions, row + 1)
-            self._positions[row] = complex(*map(math.radians, position))
+            self._positions[row] = complex(math.radians(north), math.radians(east))
             self.positioned.add(row)
 
     def remove(self, row: int) -> None:
@@ -68,11 +72,10 @@ class Circumstances:
                 return found
         return BitMap()
 
-    def knows_place(self, row: int) -> bool:
-        return row in self.positioned or bool(self.places_of(row))
-
-    def places_of(self, row: int) -> list[str]:
-        return [name for kind, name in self._groups[row] if kind == "place"]
+    def whereabouts(self, row: int) -> Whereabouts | None:
+        point = self.points(np.array([row]))[0] if row in self.positioned else None
+        places = [name for kind, name in self._groups[row] if kind == "place"]
+        return Whereabouts(point, places) if places or point is not None else None
 
     def taken_in(self, place: str) -> BitMap:
         return self._members.get(("place", place)) or BitMap()
@@ -82,6 +85,7 @@ class Circumstances:
         positions = self._positions[rows].astype(np.complex128)
         north, east = positions.real, positions.imag
         flat = np.cos(north)
-        return _EARTH_KM * np.column_stack(
+        directions: Points = np.column_stack(
             [flat * np.cos(east), flat * np.sin(east), np.sin(north)]
         )
+        return _EARTH_KM * directions

@@ -1,119 +1,126 @@
 """What the tags' names say about a picture, for descriptors with a text side."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import copy
+from typing import Self
 
 import numpy as np
 
 from lookalike.arrays import Floats, Rows
+from lookalike.descriptors import Words
+from lookalike.tags import leaf, levels
+
+Embed = Callable[[Sequence[str]], Floats]  # a descriptor's `describe_texts`
 
 # Texts that describe nothing. A name counts only as far as it fits a picture better than these.
-BLANK_TEXTS = ("untitled", "misc", "todo", "qzxv", "xq", "2009", "anna", "photo")
-CLUES = 11  # the width of `Names.clues`
+_BLANKS = ("untitled", "misc", "todo", "qzxv", "xq", "2009", "anna", "photo")
+# What is in many pictures and the subject of few. A model hardly mentions it, so a name like one
+# of these is true at a far weaker fit than `zebra` is.
+_BACKDROPS = ("sky", "tree", "grass", "water", "road", "building", "wall", "floor", "person")
+_PROPER_NAMES = ("rex", "bella", "fido", "john", "emma", "smith")
+_PLACES = ("paris", "italy", "texas", "tokyo", "berlin", "kenya")
+REFERENCE_TEXTS = (*_BLANKS, *_BACKDROPS, *_PROPER_NAMES, *_PLACES)
+_PLACE_MARGIN = 0.22  # `soho` and `lake district` are above it, `harbour` and `holiday` below
 
-_UNIT = 0.02  # about one standard deviation of a name's cosine over a varied collection
+# Below these, a level is somebody's name: `People|Rose` is no flower.
+_BRANCHES_OF_NAMES = frozenset(
+    {"people", "persons", "who", "family", "friends", "pets", "personen", "personnes", "personas"}
+)
 _PRIOR_IMAGES = 8  # a smaller background than this is outweighed by what is usual
-_EXACT_UP_TO = 2_048
-_SKETCH_WIDTH = 96
-_SKETCH_SHORTLIST = 256
 
 
-def name_text(spelling: str) -> str:
-    """The one text to embed for a tag. Different tags may share a text; cache by the text.
+def is_proper_name(tag: str) -> bool:
+    return not _BRANCHES_OF_NAMES.isdisjoint(levels(tag.lower())[:-1])
 
-    A name with a digit is taken for a year, an event or a code, and gets a blank text.
+
+def name_texts(tag: str, synonyms: Iterable[str] = ()) -> list[str]:
+    """The texts whose mean stands for a tag. Different tags may share one; cache by the text.
+
+    A name with a digit is taken for a year, an event or a code, and gives no text.
     """
-    words = spelling.replace("_", " ").lower().split()
-    if any(map(str.isdecimal, spelling)) or not any(map(str.isalpha, spelling)):
-        return BLANK_TEXTS[0]
-    return " ".join(words)
+    if is_proper_name(tag):
+        return []
+    texts = (" ".join(text.replace("_", " ").lower().split()) for text in (leaf(tag), *synonyms))
+    return [
+        text
+        for text in dict.fromkeys(texts)
+        if any(map(str.isalpha, text)) and not any(map(str.isdecimal, text)) and text not in _BLANKS
+    ]
 
 
 class Names:
-    """A vocabulary's text vectors, set against a collection. Read-only once built.
+    """A vocabulary's text vectors. `texts` holds each tag's `name_texts`.
 
-    `vectors` (len(tags), d) embed each tag's `name_text`, `background` (m, d) is the sample that
-    `Examples` gives, and `blanks` embed `BLANK_TEXTS`. A tag left out, or one with a blank text,
-    is learned from its examples alone.
-
-    The fit of a name t to a picture x is x . (t - mean blank).
+    The fit of a name t to a picture x is x . (t - mean blank), in units of the model's spread.
+    A tag with no text is learned from its examples alone. The last row of each array stands for
+    all such tags, and is zero.
     """
 
-    def __init__(
-        self, tags: Sequence[str], vectors: Floats, background: Floats, blanks: Floats
-    ) -> None:
-        telling = np.flatnonzero((vectors @ blanks.T).max(axis=1) < 0.999)
-        self.tags = [tags[row] for row in telling.tolist()]
+    def __init__(self, texts: Mapping[str, Sequence[str]], embed: Embed, model: Words) -> None:
+        self.tags = [tag for tag, own in texts.items() if own]
         self._rows = {tag: row for row, tag in enumerate(self.tags)}
-        blank = blanks.mean(axis=0)
-        self._vectors = (vectors[telling] - blank) / _UNIT
-        self._vagueness = vectors[telling] @ blank / np.linalg.norm(blank)
-        self._typical = self._vectors.sum(axis=0) / (len(self.tags) + 8)
+        embedded = embed([*REFERENCE_TEXTS, *(text for own in texts.values() for text in own)])
+        references, vectors = np.split(embedded, [len(REFERENCE_TEXTS)])
+        if len(vectors) > len(self.tags):
+            sizes = np.array([len(texts[tag]) for tag in self.tags])
+            vectors = _unit(np.add.reduceat(vectors, sizes.cumsum() - sizes))
+        blank = references[: len(_BLANKS)].mean(axis=0)
+        self.vectors = np.zeros((len(vectors) + 1, len(blank)), np.float32)
+        np.divide(vectors - blank, model.spread, out=self.vectors[:-1])
+        self._model, self._blank = model, blank
+        self._centre = references[: -len(_PLACES)].mean(axis=0)
+        self._references = _unit(references - self._centre)
+        self._places: list[frozenset[str]] = []  # shared with the copies that `against` makes
+        self._background = vectors[:0]
+        self._traits: dict[int, Floats] = {}
 
+    def against(self, background: Floats) -> Self:
+        """These names, set against a sample (m, d) of a collection. It costs nothing until used."""
+        names = copy(self)
+        names._background, names._traits = background, {}
+        return names
+
+    def rows(self, tags: Iterable[str]) -> Rows:
+        """The place of each tag in `vectors`; -1 for one with no name."""
+        return np.array([self._rows.get(tag, -1) for tag in tags], np.int64)
+
+    def traits(self, rows: Rows) -> dict[str, Floats]:
+        """What is known of these names before any picture is asked about; each (len(rows),)."""
+        if new := [row for row in set(rows.tolist()) if row not in self._traits]:
+            self._traits.update(zip(new, self._measure(self.vectors[new]), strict=True))
+        table = np.array([self._traits[row] for row in rows.tolist()]) * (rows >= 0)[:, None]
+        kinds = ("usual", "deviation", "peak", "vagueness", "backdrop", "proper", "blank")
+        return dict(zip(kinds, table.T, strict=True))
+
+    def sounding_like_places(self) -> frozenset[str]:
+        if not self._places:
+            *others, place = self._likeness(self.vectors[:-1])
+            rows = np.flatnonzero(place > np.max(others, axis=0) + _PLACE_MARGIN)
+            self._places.append(frozenset(self.tags[row] for row in rows.tolist()))
+        return self._places[0]
+
+    def _measure(self, names: Floats) -> Floats:
         # How a name fits the pictures that it does not describe: the lower half of the sample,
         # as a third of a collection may well be dogs.
-        pictures = background if len(background) else np.zeros_like(blanks)
-        fits = np.sort(self._vectors @ pictures.T)
-        low, middle = fits[:, fits.shape[1] // 10], fits[:, fits.shape[1] * 2 // 5]
-        trust = len(background) / (len(background) + _PRIOR_IMAGES)
-        self._usual = trust * middle - (1 - trust)  # most names fit a picture worse than a blank
-        self._deviations = trust * (middle - low) + (1 - trust) * 0.7 + 0.1
-        self._peaks = fits[:, -1].copy()
-        self._typical_usual = self._usual.sum() / (len(self.tags) + 8)
+        pictures = self._background if len(self._background) else 0 * self._references
+        fits = np.sort(names @ pictures.T)
+        low, middle = fits[:, len(pictures) // 10], fits[:, len(pictures) * 2 // 5]
+        trust = len(self._background) / (len(self._background) + _PRIOR_IMAGES)
+        usual = trust * middle - (1 - trust)  # most names fit a picture worse than a blank
+        deviation = trust * (middle - low) + (1 - trust) * 0.7 + 0.1
 
-        self._sketch: tuple[Floats, Floats] | None = None
-        if len(self.tags) > _EXACT_UP_TO:
-            # Reading 20,000 whole vectors takes longer than all the rest of an annotation.
-            sample = self._vectors[:: len(self.tags) // _EXACT_UP_TO]
-            axes = np.linalg.eigh(sample.T @ sample)[1][:, -_SKETCH_WIDTH:].copy()
-            self._sketch = axes, self._vectors @ axes
+        texts = names * self._model.spread + self._blank
+        vagueness = texts @ _unit(self._blank) - self._model.vagueness
+        blank, backdrop, proper, _ = self._likeness(names)
+        return np.column_stack([usual, deviation, fits[:, -1], vagueness, backdrop, proper, blank])
 
-    def best(self, vector: Floats, count: int) -> list[str]:
-        """The `count` names that stand out most for this picture, best first."""
-        if self._sketch is None:
-            rows, fits = np.arange(len(self.tags)), self._vectors @ vector
-        else:
-            axes, sketches = self._sketch
-            rough = sketches @ (vector @ axes) - self._usual / 2
-            rows = _largest(rough, max(count, _SKETCH_SHORTLIST))
-            fits = self._vectors[rows] @ vector
-        return [self.tags[row] for row in rows[_largest(fits - self._usual[rows] / 2, count)]]
-
-    def among(self, tags: Collection[str]) -> list[int]:
-        """The places in `tags` of those that have a name."""
-        return [place for place, tag in enumerate(tags) if tag in self._rows]
-
-    def clues(
-        self, vector: Floats, tags: Sequence[str], near: Floats, weights: Floats, labels: Floats
-    ) -> Floats:
-        """-> (len(tags), CLUES), for tags that all have a name.
-
-        `near` (n, d) are the nearest examples, `weights` (n,) their regression weights, and
-        `labels` (n, len(tags)) is 1 where an example teaches a tag.
-        """
-        rows = [self._rows[tag] for tag in tags]
-        names, usual, deviations = self._vectors[rows], self._usual[rows], self._deviations[rows]
-        fit = names @ vector
-        lift = fit - usual
-        lifts = near @ names.T - usual
-        taught = labels.sum(axis=0)
-        # Whether the name fits the pictures that bear it: "tiger" may be the owner's cat.
-        agreement = (lifts * labels).sum(axis=0) / np.maximum(taught, 1)
-        overrated = np.where(labels > 0, 0, lifts).max(axis=0, initial=0)
-        clues = np.empty((len(tags), CLUES), np.float32)
-        clues[:, 0] = 1
-        clues[:, 1] = fit
-        clues[:, 2] = lift / deviations
-        clues[:, 3] = lift - (self._typical @ vector - self._typical_usual)
-        clues[:, 4] = fit - fit.max()
-        clues[:, 5] = lift - weights @ lifts
-        clues[:, 6] = agreement
-        clues[:, 7] = lift - overrated
-        clues[:, 8] = np.maximum(self._peaks[rows], fit)
-        clues[:, 9] = (self._vagueness[rows] - 0.88) * 20
-        clues[:, 10] = np.log1p(min(len(self.tags), 300))
-        return clues
+    def _likeness(self, names: Floats) -> list[Floats]:
+        """To the nearest blank, backdrop, proper name and place; each (len(names),)."""
+        texts = _unit(names * self._model.spread + (self._blank - self._centre))
+        edges = np.cumsum([len(_BLANKS), len(_BACKDROPS), len(_PROPER_NAMES)])
+        return [group.max(axis=1) for group in np.split(texts @ self._references.T, edges, axis=1)]
 
 
-def _largest(values: Floats, count: int) -> Rows:
-    rows = np.argpartition(-values, min(count, len(values)) - 1)[:count]
-    return rows[np.argsort(-values[rows], kind="stable")]
+def _unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return units

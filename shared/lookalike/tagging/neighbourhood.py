@@ -1,170 +1,158 @@
-"""What the nearest examples say about a picture."""
+"""The examples around each of a batch of pictures, and a regression over them.
 
-from collections.abc import Collection, Sequence
+Shapes: b pictures, k nearest examples of each, m companions of each, n examples in all,
+t tags that those bear, d coordinates.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
+from pyroaring import BitMap
 from scipy.linalg import lapack
 
-from lookalike.arrays import Floats
-from lookalike.tagging.examples import Examples, Neighbours
+from lookalike.arrays import Floats, Rows
+from lookalike.tagging.examples import Asked, Examples
+from lookalike.tagging.hierarchy import implied
 
-CLUES = 21  # the width of `Neighbourhood.clues`
+NEIGHBOURS = 64
+FAR = 1.5  # stands for the distance to an example that is not there
+SAME = 0.02  # the least distance, so that ratios of distances are finite
+BANDWIDTH = 0.8
+RIDGE = 0.2
 
-_BANDWIDTH = 0.7
-_RIDGE = 0.15
-_SAME = 0.02  # the least distance, so that ratios of distances are finite
-_FAR = 1.5  # stands for the distance to an example that is not there
-# A rejection this near weighs fully, however far off the tag's examples are. It reaches further
-# against a tag that no example nearby has confirmed.
-_ALIKE = 0.5
-_ALIKE_UNCONFIRMED = 0.65
-_REJECTION_WEIGHT = 2.0
-_REJECTION_FALLOFF = 16
+_COMPANIONS = 16
+_CROWD = 10
 
 
 class Neighbourhood:
-    """Kernel ridge regression over the examples nearest to one picture.
+    """Kernel ridge regression over the examples nearest to each picture.
 
-    With K the Gaussian kernel among the n examples that teach a tag, and k their kernel with the
-    picture, `weights` = (K + ridge I)^-1 k, and a tag's score is the sum of the weights of the
-    examples that bear it. Distances are in units of the picture's mean distance to the
-    collection, so the scale of the descriptor does not matter.
+    With K the Gaussian kernel among a picture's examples, and k their kernel with the picture,
+    `weights` = (K + ridge I)^-1 k, and a tag's score is the sum of the weights of the examples
+    that bear it. Distances are in units of the picture's mean distance to the collection, so the
+    scale of the descriptor does not matter.
+
+    The crowd is the mean of the ten pictures of the background that are nearest, tagged or not.
+    It is regressed in the same way: what holds for all of a tight group holds for its members.
     """
 
-    def __init__(self, vector: Floats, examples: Examples, near: Neighbours) -> None:
-        self._examples, self._rejected = examples, near.rejected
-        offsets = near.vectors - vector
-        distances = _lengths(offsets)
-        others = examples.background if len(examples.background) >= len(offsets) else near.vectors
-        length = float(np.linalg.norm(vector))
-        squares = np.einsum("ij,ij->i", others, others) - 2 * (others @ vector) + length**2
-        background = np.sqrt(np.maximum(squares, 0))
+    def __init__(self, asked: Sequence[Asked], examples: Examples) -> None:
+        self.examples = examples
+        self.pictures = np.array([it.vector for it in asked], np.float32)  # (b, d)
+        self._look_at_background()
+        self._find_examples(asked)
+        self._regress()
+
+    def _look_at_background(self) -> None:
+        background, lengths = self.examples.background, _squares(self.pictures)
+        squares = lengths[:, None] + _squares(background) - 2 * (self.pictures @ background.T)
+        distances = np.sqrt(np.maximum(squares, 0))
         # The origin counts as half a picture, so that a collection of one still has a scale.
-        scale = float(background.sum() + length / 2) / (len(background) + 0.5) or 1.0
-        self._background = np.sort(background) / scale
-        self._all_distances = np.maximum(distances / scale, _SAME)
-        self._unit_scale = scale if abs(length - 1) < 0.01 and len(vector) > 128 else None
+        scale = (distances.sum(axis=1) + np.sqrt(lengths) / 2) / (len(background) + 0.5)
+        self.scale = np.where(scale > 0, scale, 1)  # (b,)
+        distances /= self.scale[:, None]
+        distances[distances < SAME] = np.inf  # the picture itself
+        self.background = np.sort(distances)  # (b, background)
+        size = min(_CROWD, len(background) // 4)
+        self.crowd, self.crowd_distance = self.pictures, np.full_like(scale, FAR)
+        self._crowd_variance = np.zeros_like(scale)
+        if size:
+            members = background[np.argpartition(distances, size)[:, :size]]
+            self.crowd = members.mean(axis=1)  # (b, d)
+            self.crowd_distance = np.minimum(self.background[:, :size], FAR).mean(axis=1)
+            self._crowd_variance = _squares(members).mean(axis=1) - _squares(self.crowd)
 
+    def _find_examples(self, asked: Sequence[Asked]) -> None:
+        examples = self.examples
+        barred = [{*it.leave_out, it.row} - {None} for it in asked]
+        found = examples.nearest(self.pictures, NEIGHBOURS + max(map(len, barred)))
+        near = np.pad(found, ((0, 0), (0, 1)), constant_values=-1)  # never empty
+        company = np.full((len(asked), _COMPANIONS), -1, np.int64)
+        left_out, together = np.zeros((2, *near.shape), np.bool_)
+        for at, it in enumerate(asked):
+            rows = near[at].tolist()
+            if barred[at]:
+                left_out[at] = [row in barred[at] for row in rows]
+            if it.row is not None and (others := examples.company(it.row)):
+                together[at] = [row >= 0 and row in others for row in rows]
+                beside = _beside(it.row, others, barred[at])
+                company[at, : len(beside)] = beside
+
+        # Place 0 of the pool is row -1: no example, with no tags.
+        pool, places = np.unique(np.hstack([near, company]), return_inverse=True)
+        places, self.companions = np.hsplit(places, [near.shape[1]])  # (b, k), (b, m)
+        self.taught = [{}, *(implied(examples.taught(row)) for row in pool[1:].tolist())]
+        self.rejected: list[Collection[str]] = [(), *map(examples.rejected, pool[1:].tolist())]
+        self.sizes = np.array([len(tags) for tags in self.taught], np.float32)  # (n,)
+        vectors = np.zeros((len(pool), self.pictures.shape[1]), np.float32)
+        wanted = np.unique(places)[1:]
+        vectors[wanted] = examples.vectors(pool[wanted])
+        gone = np.isnan(vectors[:, 0])
+        vectors[gone] = 0
+
+        self.left_out = np.where(left_out, places, 0)  # (b, k)
+        self.places = np.where(left_out | gone[places], 0, places)  # (b, k)
+        self.offsets = vectors[self.places]  # (b, k, d), from the picture to each example
+        self.offsets -= self.pictures[:, None]
         # An image with only rejections says nothing of other tags.
-        rows = [row for row in np.argsort(distances, kind="stable").tolist() if near.taught[row]]
-        self.vectors = near.vectors[rows]
-        self._taught = [near.taught[row] for row in rows]
-        self._distances = self._all_distances[rows]
-        offsets = offsets[rows] / scale
-        gram = offsets @ offsets.T
-        squares = gram.diagonal()
-        self._between = np.maximum(squares[:, None] + squares - 2 * gram, 0)
-        self._inverse = _invert(np.exp(self._between / -_BANDWIDTH))
-        kernel = np.exp(squares / -_BANDWIDTH)
-        self.weights: Floats = self._inverse @ kernel
-        self._explained = float(self.weights @ kernel)
-        np.fill_diagonal(self._between, _FAR**2)
+        self.teaches = self.sizes[self.places] > 0  # (b, k)
+        self.together = together & self.teaches
 
-    def best(self, count: int) -> list[str]:
-        """The `count` tags of the highest score, best first."""
-        scores: dict[str, float] = {}
-        for weight, tags in zip(self.weights.tolist(), self._taught, strict=True):
-            for tag in tags:
-                scores[tag] = scores.get(tag, 0.0) + weight
-        return sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:count]
+    def _regress(self) -> None:
+        units = self.scale[:, None] ** 2
+        gram = self.offsets @ self.offsets.mT / units[:, None]
+        squares = gram.diagonal(axis1=1, axis2=2)
+        self.distances = np.maximum(np.sqrt(squares), SAME)  # (b, k)
+        self.between = np.maximum(squares[:, None] + squares[:, :, None] - 2 * gram, 0)  # squared
+        kernels = np.exp(self.between / -BANDWIDTH)
+        kernels *= self.teaches[:, None] & self.teaches[:, :, None]
+        self.inverse = np.array([_invert(kernel) for kernel in kernels])  # (b, k, k)
 
-    def labels(self, tags: Sequence[str]) -> Floats:
-        """-> (n, len(tags)), 1 where an example teaches a tag."""
-        return _incidence(self._taught, tags)
-
-    def clues(self, tags: Sequence[str], labels: Floats) -> Floats:
-        """-> (len(tags), CLUES), all independent of the descriptor's scale but for one."""
-        clues = np.zeros((len(tags), CLUES), np.float32)
-        total = self._examples.total
-        counts = np.array([self._examples.counts.get(tag, 0) for tag in tags], np.float32)
-        clues[:, 0] = np.log1p(total)
-        clues[:, 1] = np.log1p(counts)
-        clues[:, 2] = np.log1p(len(self._background))
-        if self._unit_scale:  # a model's distances mean something even in a narrow collection
-            clues[:, 3], clues[:, 4] = 1, self._unit_scale
-        if not labels.size:
-            clues[:, 5:7] = _FAR
-            return clues
-
-        distances = self._distances
-        taught = labels.sum(axis=0)
-        first = labels.argmax(axis=0)
-        nearest = np.where(taught > 0, distances[first], _FAR)
-        clues[:, 5] = min(distances[0], _FAR)
-        clues[:, 6] = np.minimum(nearest, _FAR)
-        clues[:, 7] = np.log(nearest / distances[0])
-        rival = np.where(labels > 0, max(_FAR, distances[-1]), distances[:, None]).min(axis=0)
-        clues[:, 8] = np.tanh(2 * np.log(rival / nearest))
-        # Many untagged pictures nearer than any example mark a subject that nobody has tagged.
-        nearer = np.searchsorted(self._background, nearest * 0.999)
-        clues[:, 9] = np.log((nearer + 0.5) / (len(self._background) + 1))
-        clues[:, 10] = self._explained
-
-        scores = self.weights @ labels
-        clues[:, 11] = scores
-        runner_up, leader = np.sort(np.pad(scores, (0, 1)))[-2:]
-        clues[:, 12] = scores - np.where(scores < leader, leader, runner_up)
-        votes = (distances[0] / distances) ** 8
-        votes /= votes.sum()
-        clues[:, 13] = np.sqrt(votes @ labels)
-        clues[:, 14] = np.log(votes @ np.array([len(each) for each in self._taught]))
-        clues[:, 15] = np.log1p(taught)
-
-        # How well each example is predicted from the others, in closed form, tells how far a
-        # score can be trusted here (Rasmussen and Williams, equation 5.12).
-        held_out = labels - self._inverse @ labels / self._inverse.diagonal()[:, None]
-        hits = held_out * labels
-        clues[:, 16] = hits.sum(axis=0) / np.maximum(taught, 1)
-        clues[:, 17] = hits.sum() / max(taught.sum(), 1)
-        clues[:, 18] = labels[np.arange(len(labels)), held_out.argmax(axis=1)].mean()
-        clues[:, 19] = np.where(taught > 0, scores - clues[:, 16], 0).clip(-0.25, 0.25)
-        fellow = np.where(labels.T > 0, self._between[first], _FAR**2).min(axis=1)
-        usual = np.maximum(np.sqrt(fellow), _SAME)
-        clues[:, 20] = np.where(taught > 1, np.tanh(2 * np.log(nearest / usual)), 0)
-        return clues
-
-    def unopposed(self, tags: Sequence[str], labels: Floats) -> Floats:
-        """-> (len(tags),), the share of a confidence that the rejections nearby leave standing.
-
-        It is P / (P + 2 R), where P and R sum distance^-16 over the examples that teach the tag
-        and over those that reject it. P has one more term, for an imagined example.
-        """
-        if not any(self._rejected):
-            return np.ones(len(tags), np.float32)
-        imagined = np.where(labels.any(axis=0), _ALIKE, _ALIKE_UNCONFIRMED)
-        support = self._distances**-_REJECTION_FALLOFF @ labels + imagined**-_REJECTION_FALLOFF
-        pull = self._all_distances**-_REJECTION_FALLOFF
-        against = _REJECTION_WEIGHT * pull @ _incidence(self._rejected, tags)
-        share: Floats = (support / (support + against)).astype(np.float32)
-        return share
+        shift = self.crowd - self.pictures
+        beyond = (_squares(shift) + self._crowd_variance)[:, None] - 2 * np.matvec(
+            self.offsets, shift
+        )
+        kernel = np.exp(squares / -BANDWIDTH) * self.teaches
+        crowd_kernel = np.exp(np.maximum(squares + beyond / units, 0) / -BANDWIDTH) * self.teaches
+        self.weights = np.matvec(self.inverse, kernel)  # (b, k)
+        self.crowd_weights = np.matvec(self.inverse, crowd_kernel)
+        self.explained = np.vecdot(self.weights, kernel)  # (b,), 1 less the variance that is left
 
 
-def _incidence(images: Sequence[Collection[str]], tags: Sequence[str]) -> Floats:
-    columns = {tag: column for column, tag in enumerate(tags)}
-    matrix = np.zeros((len(images), len(tags)), np.float32)
-    cells = [
-        row * len(tags) + columns[tag]
-        for row, held in enumerate(images)
-        for tag in held
-        if tag in columns
-    ]
-    matrix.put(cells, 1)
+def incidence(images: Sequence[Iterable[str]], columns: dict[str, int]) -> Floats:
+    """-> (len(images), len(columns)), 1 where an image has a tag."""
+    width = len(columns)
+    matrix = np.zeros((len(images), width), np.float32)
+    matrix.put([at * width + columns[tag] for at, tags in enumerate(images) for tag in tags], 1)
     return matrix
 
 
-def _lengths(vectors: Floats) -> Floats:
-    lengths: Floats = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return lengths
+def largest(values: Floats, count: int) -> Rows:
+    """(b, t) -> (b, min(count, t)): the places of the largest values, in any order."""
+    count = min(count, values.shape[1])
+    return np.argpartition(-values, count - 1)[:, :count]
+
+
+def _beside(row: int, company: BitMap, barred: Collection[int | None]) -> list[int]:
+    """Those nearest in the order of import, which within a folder is mostly that of taking."""
+    start = max(company.rank(row) - _COMPANIONS // 2 - 1, 0)
+    places = range(start, min(start + _COMPANIONS + 1, len(company)))
+    return [other for other in map(company.__getitem__, places) if other not in barred][
+        :_COMPANIONS
+    ]
+
+
+def _squares(vectors: Floats) -> Floats:
+    squares: Floats = np.vecdot(vectors, vectors)
+    return squares
 
 
 def _invert(kernel: Floats) -> Floats:
     """(kernel + ridge I)^-1, by Cholesky's factor, which is quicker than the general way."""
-    if not len(kernel):
-        return kernel
-    np.fill_diagonal(kernel, 1 + _RIDGE)
+    np.fill_diagonal(kernel, 1 + RIDGE)
     factor, failed = lapack.spotrf(kernel, lower=True)
     if failed:  # rounding in float32, for examples some hundred times further than is usual
-        return np.eye(len(kernel), dtype=np.float32) / np.float32(1 + _RIDGE)
+        return np.eye(len(kernel), dtype=np.float32) / np.float32(1 + RIDGE)
     root = lapack.strtri(factor, lower=True)[0]
     inverse: Floats = root.T @ root
     return inverse

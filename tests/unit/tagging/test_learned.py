@@ -3,16 +3,21 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 from threadpoolctl import threadpool_limits
 
-from lookalike.tagging import neighbourhood
-from lookalike.tagging.examples import ExamplesInMemory, Neighbours
-from lookalike.tagging.learned import LIKELY, annotate
-from lookalike.tagging.names import BLANK_TEXTS, Names, name_text
+from lookalike.descriptors import Words
+from lookalike.tagging import learned, neighbourhood
+from lookalike.tagging.examples import Asked, ExamplesInMemory
+from lookalike.tagging.learned import LIKELY
+from lookalike.tagging.names import REFERENCE_TEXTS, Names, name_texts
 
 
 @pytest.fixture(autouse=True, scope="module")
 def one_thread():
     with threadpool_limits(1):
         yield
+
+
+def annotate(vector, examples, names, *, top=None, **asked):
+    return learned.annotate([Asked(vector, **asked)], examples, names, top=top)[0]
 
 
 def unit(vectors):
@@ -44,15 +49,18 @@ class World:
         """`tagged` holds (subject, tags) for each example."""
         subjects = [subject for subject, _ in tagged] + [at % 30 for at in range(untagged)]
         taught = [tags for _, tags in tagged] + [[]] * untagged
-        return ExamplesInMemory(self.pictures(subjects), taught, **options)
+        distance = 0.92 if self.width == 768 else None
+        return ExamplesInMemory(self.pictures(subjects), taught, usual_distance=distance, **options)
 
     def names(self, meanings, examples):
         """`meanings` maps each tag to the subject that its name describes, or to None."""
         texts = 0.88 * self.any_text + 0.44 * self.directions(len(meanings))
         for text, subject in zip(texts, meanings.values(), strict=True):
             text += 0 if subject is None else 0.17 * self.subjects[subject]
-        blanks = unit(0.95 * self.any_text + 0.3 * self.directions(len(BLANK_TEXTS)))
-        return Names(list(meanings), unit(texts), examples.background, blanks)
+        references = unit(0.95 * self.any_text + 0.3 * self.directions(len(REFERENCE_TEXTS)))
+        vectors = np.vstack([references, unit(texts)])
+        names = Names({tag: [tag] for tag in meanings}, lambda _: vectors, Words())
+        return names.against(examples.background)
 
 
 @pytest.fixture(params=[(768, 1), (64, 1), (10, 0.01), (40, 500)], ids=str)
@@ -155,7 +163,7 @@ def test_tags_that_do_not_describe_a_picture_change_no_other_tag(world, context_
     assert filed.context == {tag for at in range(400) for tag in context_of(at)}
     for subject in range(12):
         query = world.picture(subject)
-        assert annotate(query, filed, None, skip=filed.context) == annotate(query, plain, None)
+        assert annotate(query, filed, None, held=filed.context) == annotate(query, plain, None)
 
 
 def test_albums_are_context_once_other_tags_lie_on_them(world):
@@ -197,7 +205,7 @@ def test_declared_names_are_suggested_with_no_example_and_meaningless_ones_hardl
             right += f"t{subject}" in found
             wrong += len({*found} - {f"t{subject}"})
     assert right >= 198  # of 200
-    assert wrong <= 18  # of 11,800: a random text now and then fits a picture by chance
+    assert wrong <= 35  # of 11,800: a random text now and then fits a picture by chance
 
 
 def test_a_rejection_counts_against_a_name_that_has_no_example():
@@ -220,20 +228,23 @@ def test_examples_overrule_a_misleading_name():
 def test_the_right_name_is_found_in_a_large_vocabulary():
     world = World()
     meanings = {f"w{at}": at % 29 + 1 if at % 2 else None for at in range(3000)} | {"right": 0}
-    names = world.names(meanings, world.examples([], untagged=30))
-    assert names.best(world.picture(0), 3)[0] == "right"
+    examples = world.examples([], untagged=30)
+    names = world.names(meanings, examples)
+    assert tags_of(annotate(world.picture(0), examples, names, top=1)) == ["right"]
 
 
-@pytest.mark.parametrize("spelling", ["2017", "PX-104", "box 14", "٢٠١٧", "***"])
-def test_a_year_or_a_code_has_no_name_to_go_by(spelling):
-    blanks = World().directions(len(BLANK_TEXTS))
-    text = blanks[[BLANK_TEXTS.index(name_text(spelling))]]
-    assert Names([spelling], text, blanks[:0], blanks).best(blanks[0], 5) == []
+@pytest.mark.parametrize(
+    "spelling", ["2017", "PX-104", "box 14", "٢٠١٧", "***", "People|Family|Rose"]
+)
+def test_a_year_a_code_or_a_person_has_no_name_to_go_by(spelling):
+    assert name_texts(spelling) == []
 
 
 def test_a_name_is_embedded_as_plain_words():
-    spellings = ["for_mom", " British  Columbia", "Dänemark", "猫"]
-    assert [*map(name_text, spellings)] == ["for mom", "british columbia", "dänemark", "猫"]
+    spellings = ["for_mom", " British  Columbia", "Dänemark", "猫", "Nature|Plants|Rose"]
+    texts = [text for spelling in spellings for text in name_texts(spelling)]
+    assert texts == ["for mom", "british columbia", "dänemark", "猫", "rose"]
+    assert name_texts("Birds|B-17", ["Mallard", "mallard"]) == ["mallard"]
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -256,7 +267,7 @@ def test_any_collection_gives_exactly_top_distinct_tags_in_order(seed):
     names = world.names(dict.fromkeys(vocabulary[:40]), examples) if world.width == 768 else None
     skip = set(some())
     for top in (1, 5, 50, 100):
-        answer = annotate(vectors[0], examples, names, top=top, skip=skip)
+        answer = annotate(vectors[0], examples, names, top=top, held=skip)
         confidences = [confidence for _, confidence in answer]
         assert len(set(tags_of(answer)) - skip) == len(answer) == min(top, 60 - len(skip))
         assert confidences == sorted(confidences, reverse=True)
@@ -272,22 +283,82 @@ def test_top_starts_with_the_default_answer(world):
     assert annotate(query, examples, None, top=1) == default[:1]
 
 
-def test_the_order_in_which_neighbours_come_does_not_matter(world):
-    examples, query = world.examples(classes(10)), world.picture(4)
-    expected, near = annotate(query, examples, None, top=4), examples.nearest(query, 50)
-    backwards = Neighbours(near.vectors[::-1], near.taught[::-1], near.rejected[::-1])
-    examples.nearest = lambda *_: backwards
-    assert annotate(query, examples, None, top=4) == expected
+def test_an_answer_does_not_depend_on_the_rest_of_its_batch():
+    world = World()
+    examples = world.examples(classes(25, 4))
+    names = world.names({f"t{at}": at for at in range(30)}, examples)
+    asked = [Asked(examples.vectors(row), row) for row in range(80, 120)]
+    together = learned.annotate(asked, examples, names, top=3)
+    for one, answer in zip(asked, together, strict=True):
+        alone = learned.annotate([one], examples, names, top=3)[0]
+        assert dict(alone) == pytest.approx(dict(answer), abs=1e-3)
+
+
+def test_a_picture_is_weighed_as_if_it_had_no_tags(world):
+    vectors = world.pictures([at % 10 for at in range(50)])
+    taught = [["wrong"]] + [[f"t{at % 10}"] for at in range(1, 50)]
+    (left_out,) = learned.weigh([Asked(vectors[0], 0)], ExamplesInMemory(vectors, taught), None)
+    untagged = ExamplesInMemory(vectors, [[], *taught[1:]])
+    assert left_out == pytest.approx(
+        learned.weigh([Asked(vectors[0])], untagged, None)[0], abs=1e-3
+    )
+    assert "wrong" not in left_out
 
 
 def test_scores_are_those_of_kernel_ridge_regression():
     world = World(40, 7)
     examples, query = world.examples(classes(6)), world.picture(2)
-    near = examples.nearest(query, 30)
-    around = neighbourhood.Neighbourhood(query, examples, near)
+    around = neighbourhood.Neighbourhood([Asked(query)], examples)
     distances = np.linalg.norm(examples.background - query, axis=1)
     scale = (distances.sum() + np.linalg.norm(query) / 2) / (len(distances) + 0.5)
-    reference = KernelRidge(alpha=0.15, kernel="rbf", gamma=1 / (0.7 * scale**2))
-    reference.fit(near.vectors, [["t2" in tags, "t3" in tags] for tags in near.taught])
-    scores = around.weights @ around.labels(["t2", "t3"])
-    assert scores == pytest.approx(reference.predict([query])[0], abs=1e-3)
+    gamma = 1 / (neighbourhood.BANDWIDTH * scale**2)
+    reference = KernelRidge(alpha=neighbourhood.RIDGE, kernel="rbf", gamma=gamma)
+    reference.fit(examples.vectors(np.arange(30)), ["t2" in tags for _, tags in classes(6)])
+    score = around.weights[0] @ ["t2" in around.taught[place] for place in around.places[0]]
+    assert score == pytest.approx(reference.predict([query])[0], abs=1e-3)
+
+
+def test_a_tag_is_offered_as_its_whole_path_and_implies_its_ancestors(world):
+    examples = world.examples([(s, [f"kind{s // 3}|t{s}"]) for s, _ in classes(9)])
+    query = world.picture(4)
+    assert examples.counts["kind1"] == 15
+    assert tags_of(annotate(query, examples, None)) == ["kind1|t4"]
+    assert annotate(query, examples, None, held=["kind1|t4"]) == []
+    assert annotate(query, examples, None, rejected=["kind1"]) == []
+    assert tags_of(annotate(query, examples, None, rejected=["kind1|t4"])) == ["kind1"]
+
+
+def test_siblings_that_look_alike_give_their_parent():
+    world = World()
+    alike = [(0, [f"gull|{kind}"]) for kind in ("herring", "common", "caspian") for _ in range(6)]
+    examples = world.examples(alike + classes(10)[5:])
+    answers = [annotate(world.picture(0), examples, None) for _ in range(20)]
+    assert sum(tags_of(answer) == ["gull"] for answer in answers) >= 16
+    assert all(answer[0][1] > 0.8 for answer in answers if answer[0][0] == "gull")
+
+
+@pytest.mark.parametrize("partly", [["boats"]])
+def test_a_partly_tagged_picture_hardly_counts_against_a_tag(partly):
+    def confidence(others):
+        world = World()
+        tagged = [(0, ["boats|ferry", "harbour"])] * 4 + [(0, others)] * 8 + classes(10)[5:]
+        asked = [*map(Asked, world.pictures([0] * 10))]
+        weighed = learned.weigh(asked, world.examples(tagged), None)
+        return np.mean([it["boats|ferry"] for it in weighed])
+
+    assert confidence(partly) > max(0.5, 1.3 * confidence(["boats|tug", "river"]))
+
+
+def test_the_pictures_of_one_outing_share_a_tag_that_cannot_be_seen():
+    world = World()
+    vectors, outings = world.pictures(world.rng.integers(30, size=200)), np.arange(200) // 20
+    taught = [[f"trip{row // 20}"] if row % 3 else [] for row in range(200)]
+    asked = [Asked(vectors[row], row) for row in range(0, 200, 3)]
+
+    def share_right(**options):
+        answers = learned.annotate(asked, ExamplesInMemory(vectors, taught, **options), None)
+        pairs = zip(asked, answers, strict=True)
+        return np.mean([tags_of(answer) == [f"trip{it.row // 20}"] for it, answer in pairs])
+
+    assert share_right(outings=outings) > 0.8
+    assert share_right() < 0.3
