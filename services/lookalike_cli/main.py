@@ -3,7 +3,17 @@ from typing import Any
 import click
 
 from lookalike.errors import LookalikeError
-from lookalike_cli import collections, duplicates, export, images, maintenance, service, tags, trash
+from lookalike_cli import (
+    collections,
+    duplicates,
+    export,
+    folders,
+    images,
+    maintenance,
+    service,
+    tags,
+    trash,
+)
 from lookalike_cli.audit import audit
 from lookalike_cli.descriptors import descriptors
 from lookalike_cli.evaluate import evaluate
@@ -46,6 +56,9 @@ for command in (
     service.link,
     service.status,
     service.keys,
+    folders.watch,
+    folders.scan,
+    folders.folders,
     images.add,
     images.images,
     images.edit,

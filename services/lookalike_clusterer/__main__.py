@@ -9,6 +9,7 @@ from lookalike.workers.lanes import Lanes
 from lookalike.workers.patience import every
 from lookalike_clusterer import schedule
 from lookalike_clusterer.runner import JobRunner
+from lookalike_clusterer.watching import Watchers
 
 
 def start(settings: Settings, store: Store) -> process.Handler:
@@ -23,7 +24,14 @@ def start(settings: Settings, store: Store) -> process.Handler:
     every(24 * 3_600, lambda: schedule.tidy(store))
     every(3_600, lambda: erase_expired(store))
     every(1, store.collect_garbage)
-    return lanes.wake
+    watchers = Watchers(store, settings)
+    every(1, watchers.wake)
+
+    def wake() -> None:
+        lanes.wake()
+        watchers.wake()
+
+    return wake
 
 
 if __name__ == "__main__":

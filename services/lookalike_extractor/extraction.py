@@ -1,6 +1,5 @@
 """From a queued row to a browsable or a searchable image."""
 
-import hashlib
 import io
 import logging
 from collections.abc import Callable
@@ -15,13 +14,13 @@ from lookalike.descriptors import Spec
 from lookalike.errors import LookalikeError, NotFound, Unavailable, UnreadableImage
 from lookalike.library import extracted
 from lookalike.library.extracted import Extracted, Look
+from lookalike.library.intake import take_in_files
 from lookalike.records import ImageRecord
-from lookalike.schemas.facts import Facts
 from lookalike.storage import Store, signatures
 from lookalike.storage.audit import CLARITY
 from lookalike.storage.collection import Collection
 from lookalike.storage.keys import dereference
-from lookalike.storage.originals import open_original
+from lookalike.storage.originals import has_left, open_file, open_original, reachable_file
 from lookalike.storage.vectors import encode, stored_vectors, vectors_of_twins
 from lookalike.workers.descriptors import Descriptors
 from lookalike_extractor.guard import DecoderGuard
@@ -43,8 +42,11 @@ class Extractor:
     def extract(self, claimed: list[str]) -> None:
         """What is claimed at once is one collection's."""
         uid, members = dereference(claimed[0])[0], [dereference(it)[1] for it in claimed]
+        rows = [int(member) for member in members if member.isdigit()]
         try:
-            while not self._extract_rows(self._store.collections.by_uid(uid), [*map(int, members)]):
+            if files := [member for member in members if not member.isdigit()]:
+                take_in_files(self._store.collections.by_uid(uid), files)
+            while rows and not self._extract_rows(self._store.collections.by_uid(uid), rows):
                 pass
         except NotFound:
             pass  # the collection has been deleted, and its work waits for a restore
@@ -101,16 +103,16 @@ class Extractor:
     def _read_original(
         self, collection: Collection, record: ImageRecord
     ) -> tuple[imaging.Picture, Look]:
-        with open_original(collection, record) as original:
+        file = reachable_file(collection, record)
+        with open_file(collection, file) as original:
             with self._guard.decoding(collection.reference(record.row)):
                 picture = imaging.decode(original)
             embedded = metadata.read(original) if record.unread else None
-        size = Facts(width=picture.width, height=picture.height, frames=picture.frames)
-        digest = hashlib.sha256(size.model_dump_json().encode() + picture.pixels.tobytes())
+        pixels = picture.digest
+        if not file.stored and pixels != record.pixels and has_left(collection, file):
+            raise NotFound(f"{file.name} has changed since its folder was scanned.")
         is_edit_of = _comparison(collection, picture.pixels)
-        return picture, Look(
-            digest.hexdigest()[:20], picture.media_type, size, embedded, is_edit_of
-        )
+        return picture, Look(pixels, picture.media_type, picture.size, embedded, is_edit_of)
 
     def _read_larger(
         self, collection: Collection, record: ImageRecord, side: int

@@ -9,6 +9,7 @@ from lookalike.descriptors import SPECS
 from lookalike.errors import Unavailable
 from lookalike.library.collections import describe_collection
 from lookalike.library.descriptors import on_offer
+from lookalike.library.folder_status import outages
 from lookalike.schemas.service import Role, Status
 from lookalike.storage import history
 from lookalike.storage.requirements import check_durable
@@ -61,6 +62,7 @@ def status(asking: Caller) -> Status:
             if name not in (*SPECS, *report.descriptors)
         ]
         report.collections = [describe_collection(collection) for collection in visible]
+        report.problems += [outage for collection in visible for outage in outages(collection)]
         report.queued_images, report.queued_jobs = store().extraction.depth(), store().jobs.depth()
         report.workers = sorted(store().broker.workers(), key=lambda it: (it.role, it.id))
     return report

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     threads: int | None = Field(None, ge=1)
     max_backlog: int = Field(100_000, ge=1)
     refit_seconds: float = Field(60, gt=0)
+    scan_seconds: float = Field(300, gt=0)
     lease_seconds: float = Field(8, ge=2)
     stall_seconds: int = Field(60, ge=1)
     decode_seconds: float = Field(120, gt=0)
@@ -51,6 +52,11 @@ class Settings(BaseSettings):
         if not names or not set(names) <= set(SPECS):
             raise ValueError(f"choose from {', '.join(SPECS)}, separated by commas")
         return names
+
+    @property
+    def own_folders(self) -> list[Path]:
+        """Which no watched folder may reach into."""
+        return [self.data.resolve(), self.cache.resolve()]
 
     def runtime(self, threads: int = 1) -> "Runtime":
         from lookalike.descriptors.base import Runtime  # loads NumPy, which the CLI can do without

@@ -23,6 +23,11 @@ def content_part(stamp: str) -> str:
     return stamp.partition(":")[0]
 
 
+def changed_at(stamp: str) -> float:
+    """The last change of the file or a sidecar, in Unix time."""
+    return max(int(part.partition(":")[2] or "0", 16) for part in stamp.split("+")) / 1e9
+
+
 def is_same_content(stamp: str, other: str) -> bool:
     return content_part(stamp) == content_part(other)
 

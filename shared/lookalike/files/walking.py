@@ -39,7 +39,7 @@ class Walk:
 
     is_excluded: Callable[[str], bool] = lambda name: False  # by its path below the root
     passed_over: Counter[str] = field(default_factory=Counter)
-    _seen: set[Path] = field(default_factory=set)
+    seen: set[Path] = field(default_factory=set)
 
     def listings(self, root: Path, below: str = "") -> Iterator[Listing]:
         real_root = root.resolve()
@@ -48,10 +48,10 @@ class Walk:
         while waiting:
             path = root / (prefix := waiting.popleft())
             listing = Listing(prefix, path, Path(os.path.realpath(path)))
-            if listing.real_path in self._seen:
+            if listing.real_path in self.seen:
                 self.passed_over["folder already read"] += 1
                 continue
-            self._seen.add(listing.real_path)
+            self.seen.add(listing.real_path)
             for entry in self._read(listing, real_root):
                 put = waiting.append if entry.is_symlink() else waiting.appendleft
                 put(f"{prefix}{entry.name}/")
@@ -77,7 +77,7 @@ class Walk:
                     listing.broken[name] = error
 
     def _reason(self, listing: Listing, entry: os.DirEntry[str], real_root: Path) -> str | None:
-        if self.is_excluded(listing.prefix + entry.name):
+        if self.is_excluded(listing.prefix + entry.name + "/" * entry.is_dir()):
             return "left out"
         if entry.is_dir():
             return (

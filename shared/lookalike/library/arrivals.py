@@ -1,7 +1,7 @@
 """The first step of every import: a file whose hash is known joins its image, or begins one."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from posixpath import basename
 
@@ -69,11 +69,16 @@ def take_in(
 
 def inheriting(collection: Collection, record: ImageRecord, file: FileRecord) -> FileRecord:
     """In a swap, a file arrives while its old path still has one. What it had there comes along."""
-    for other in record.files:
+    for other in living_first(record.files):
         if other.folder == file.folder and not other.missing and has_left(collection, other):
             attributes = other.with_attributes(file.attributes).attributes
             return file.but(attributes=attributes, deleted=other.deleted)
     return file
+
+
+def living_first(files: Iterable[FileRecord]) -> list[FileRecord]:
+    """A file that moves must not be taken for its twin in the trash."""
+    return sorted(files, key=lambda file: file.deleted is not None)
 
 
 def with_facts(record: ImageRecord, old: FileRecord | None, facts: Facts) -> ImageRecord:
@@ -91,7 +96,7 @@ def _earlier_self(record: ImageRecord, file: FileRecord) -> FileRecord | None:
     if not file.place:
         named = [it for it in twins if it.present and it.name == file.name and not it.key]
         return next(iter(in_slot or named), None)
-    moved = [it for it in twins if it.missing]
+    moved = [it for it in living_first(twins) if it.missing]
     uploaded = [it for it in twins if it.present and not it.place]
     adopted = [it for it in uploaded if basename(it.name) == basename(file.name)]
     adopted.sort(key=lambda it: it.name != file.name)

@@ -148,12 +148,11 @@ def _stage_failure(collection: Collection, write: Write, record: ImageRecord, ca
             stage_unreadable(collection, write, file, cause)
 
 
-def stage_unreadable(
-    collection: Collection, write: Write, file: FileRecord, cause: str | None
-) -> None:
-    """A watched file is no picture now. Its image is back when it is whole again."""
+def stage_unreadable(collection: Collection, write: Write, file: FileRecord, cause: str) -> None:
+    """A watched file is broken, or with no cause is no picture. Its image waits for it."""
     assert file.place
     failure = folders.Failure(stamp=file.place.stamp, cause=cause)
-    folders.failures(collection, file.place.folder).put(write, file.name, failure)
+    table = folders.failures if cause else folders.passed_over
+    table(collection, file.place.folder).put(write, file.name, failure)
     for holder, held in holders(collection, write, file):
         write.put(holder.replacing(held, held.gone_missing()))

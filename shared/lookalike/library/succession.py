@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lookalike.library.arrivals import inheriting, with_facts
+from lookalike.library.arrivals import inheriting, living_first, with_facts
 from lookalike.library.identity import continued, free_id, holders, retired, same_slot, vacate
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.tagged import GUESSED, KEYWORDS
@@ -52,7 +52,8 @@ def _wanderer(collection: Collection, write: Write, new: ImageRecord) -> ImageRe
     """The image with these very pixels, if the file is one of its own, moved or sent again."""
     if not new.pixels or (new.facts.frames or 1) > 1:  # the digest is of the first frame
         return None
-    for twin in collection.watch(write, twins_of(collection, new.pixels)).values():
+    twins = collection.watch(write, twins_of(collection, new.pixels)).values()
+    for twin in sorted(twins, key=lambda it: it.trashed):
         for file in new.present_files:
             if _old_entry(twin, new, file) or (
                 file.place
@@ -71,7 +72,7 @@ def _old_entry(earlier: ImageRecord, new: ImageRecord, file: FileRecord) -> File
         return is_resent and not (file.key or old.key or old.place)
 
     in_slot = (old for old in earlier.files if same_slot(file, old))
-    return next(in_slot, None) or next(filter(is_former_self, earlier.files), None)
+    return next(in_slot, None) or next(filter(is_former_self, living_first(earlier.files)), None)
 
 
 def _absorbing(collection: Collection, earlier: ImageRecord, new: ImageRecord) -> ImageRecord:

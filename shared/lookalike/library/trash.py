@@ -1,8 +1,10 @@
 """Deleting and restoring images. The trash is the files that bear the mark of a deletion."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 
 from lookalike.batches import batched
+from lookalike.errors import Conflict
 from lookalike.files.walking import as_text
 from lookalike.library.identity import free_id, with_same_bytes
 from lookalike.library.presenting import image_fields
@@ -12,6 +14,7 @@ from lookalike.schemas.base import Changed, Page
 from lookalike.schemas.trash import Deletion, FileOnDisk, TrashedImage
 from lookalike.storage import index
 from lookalike.storage.collection import BATCH, Collection
+from lookalike.storage.folders import folders
 from lookalike.storage.originals import path_of
 from lookalike.storage.write import Write
 
@@ -92,6 +95,8 @@ def _stage_restored(
     def back(file: FileRecord) -> FileRecord:
         if not file.deleted or step not in (None, file.deleted):
             return file
+        if file.folder and step is None and not folders(collection).get(file.folder):
+            raise Conflict(f"The folder of {file.name} is no longer watched. Watch it again.")
         is_taken = file.key and collection.watch_term(write, index.of_key(file.key))
         return file.but(deleted=None, key=None if is_taken else file.key)
 
@@ -125,8 +130,10 @@ def _joined(record: ImageRecord, restored: ImageRecord) -> ImageRecord:
 def _at(collection: Collection, record: ImageRecord, wanted: FileOnDisk) -> FileRecord | None:
     """The watched file at that path, or else the upload with the longest name that ends it."""
     files = [file for file in record.present_files if file.sha256 == wanted.sha256]
-    for file in files:
-        if file.place and as_text(path_of(collection, file)) == wanted.path:
-            return file
+    paths = {path_of(collection, file): file for file in files if file.place}
+    for spell in (as_text, lambda it: as_text(os.path.realpath(it))):
+        for path, file in paths.items():
+            if spell(path) == spell(wanted.path):
+                return file
     uploads = (it for it in files if not it.place and wanted.path.endswith(f"/{it.name}"))
     return max(uploads, key=lambda file: len(file.name), default=None)

@@ -13,9 +13,10 @@ class FolderRecord(Record, frozen=True):
 
     # What the last scan found:
     scanned: int | None = None
-    offline: tuple[tuple[str, str], ...] = ()  # (a subfolder, or "" for the root; the cause)
-    labels_stamp: str | None = None  # of the sheet that has been applied
+    offline: tuple[tuple[str, str], ...] = ()  # ("subfolder/", or "" for the root; the cause)
+    labels_version: str | None = None  # of those that have been given
     problems: tuple[str, ...] = ()  # with the sheet
+    paces: tuple[float, ...] = (0, 0)  # files a second in each pass, once measured
 
     @property
     def online(self) -> bool:

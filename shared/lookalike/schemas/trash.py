@@ -11,7 +11,9 @@ from lookalike.schemas.images import Image, Lookup
 
 class FileOnDisk(Body):
     sha256: ImageId
-    path: Annotated[str, StringConstraints(min_length=1, max_length=4_096)] = Field(
+    path: Annotated[
+        str, StringConstraints(min_length=1, max_length=4_096, pattern=r"^[^\x00]*$")
+    ] = Field(
         description="Its absolute path. An upload is found by its name, in which the path ends."
     )
 

@@ -22,7 +22,8 @@ class Due(Record, frozen=True):
     stamp: str
     escaped: str | None = None
     sidecars: tuple[str, ...] = ()  # their names in the file's own folder, with %-escapes
-    tags: tuple[str, ...] = ()  # these two from the folder's label sheet and name
+    tags: tuple[str, ...] = ()  # these from the folder's label sheet and name
+    guesses: tuple[str, ...] = ()  # tags that the sheet marks as accepted in bulk
     attributes: dict[str, Attribute] = Field(default_factory=dict)
     key: str | None = None
 
@@ -30,8 +31,8 @@ class Due(Record, frozen=True):
 class Failure(Record, frozen=True):
     """A file that is not read again until it changes."""
 
-    stamp: str
-    cause: str | None = None  # None: it is no image, and was passed over
+    stamp: str  # empty if each scan is to try again
+    cause: str = ""
 
 
 class Erased(Record, frozen=True):
@@ -40,6 +41,13 @@ class Erased(Record, frozen=True):
     stamp: str
     sha256: str
     pixels: str | None
+
+
+class KnownSubfolder(Record, frozen=True):
+    """As it was when it last held files."""
+
+    inode: int
+    is_attached: bool = False
 
 
 def folders(collection: Collection) -> Table[FolderRecord]:
@@ -61,14 +69,25 @@ def failures(collection: Collection, folder: str) -> Table[Failure]:
     return Table(collection, f"failed:{folder}", Failure)
 
 
+def passed_over(collection: Collection, folder: str) -> Table[Failure]:
+    """Files that only their first bytes showed to be no images."""
+    return Table(collection, f"passed:{folder}", Failure)
+
+
+def subfolders(collection: Collection, folder: str) -> Table[KnownSubfolder]:
+    return Table(collection, f"subfolders:{folder}", KnownSubfolder)
+
+
 def erased(collection: Collection, folder: str) -> Table[Erased]:
     """By blinded name."""
     return Table(collection, f"erased:{folder}", Erased)
 
 
-def stamps(collection: Collection, folder: str, prefix: str = "") -> Iterator[list[str]]:
-    """[name, stamp, row] of each file that is not missing. It reads no record."""
-    start, end = index.span(index.below(folder, prefix))
+def stamps(
+    collection: Collection, folder: str, prefix: str = "", *, missing: bool = False
+) -> Iterator[list[str]]:
+    """[name, stamp, row] of the files that are there, or of the missing. It reads no record."""
+    start, end = index.span(index.below(folder, prefix, missing=missing))
     skip, key = len(index.below(folder)), collection.key("index")
     while page := collection.database.call("ZRANGEBYLEX", key, start, end, "LIMIT", 0, _PAGE):
         yield from (entry[skip:].decode().split(index.END) for entry in page)

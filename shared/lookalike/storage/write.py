@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from lookalike.storage.collection import Collection
 
 LOG_LENGTH = 20_000
-TALLIED = ("images", "pending", "unseen", "described", "missing")
+TALLIED = ("images", "pending", "unseen", "described", "missing", "copies")
 
 
 @dataclass
@@ -60,6 +60,7 @@ def tallies(record: ImageRecord | None) -> Counter[str]:
         for file in record.files:
             if file.folder and file.present:
                 counts.update(f"{kind}:{file.folder}" for kind in kinds)
+                counts[f"copies:{file.folder}"] += file.stored is not None
             elif file.folder and not file.deleted:
                 counts[f"missing:{file.folder}"] += 1
     return counts
