@@ -26,6 +26,8 @@ from tests.benchmarks.bench import Bench
 
 WITHOUT_DATA = {
     "import": speed.imports,
+    "in-place": speed.in_place,
+    "papers": speed.papers,
     "query": speed.queries,
     "extractors": speed.extractors,
 }
@@ -45,6 +47,7 @@ PARTS = WITHOUT_DATA | {
     "facts": metadata.facts,
     "metadata": metadata.costs,
     "scale": scale.scale,
+    "restart": scale.restart,
     "index": scale.index,
     "recall": recall.recall,
 }

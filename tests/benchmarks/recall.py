@@ -5,6 +5,8 @@ from unittest.mock import patch
 import numpy as np
 
 from lookalike.descriptors import SPECS
+from lookalike.descriptors.base import mean_text
+from lookalike.finding.bearings import SUBJECTS
 from lookalike.retrieval import index, probing
 from lookalike.retrieval.distances import widen
 from lookalike.retrieval.kmeans import choose_k, fit_centroids
@@ -16,7 +18,7 @@ QUERIES = 100
 SETS = ("corel5k", "wang1k", "kth_tips", "flickr500")
 
 
-def _indexes(vectors):
+def _indexes(vectors, words):
     """With fresh centroids, ones from before the collection grew sixfold, just two, and none."""
     early = vectors[: len(vectors) // 6]
     for centroids in (
@@ -25,7 +27,7 @@ def _indexes(vectors):
         fit_centroids(vectors, 2),
         None,
     ):
-        built = index.VectorIndex(vectors.shape[1], centroids, vectors.__getitem__)
+        built = index.VectorIndex(vectors.shape[1], centroids, vectors.__getitem__, words)
         built.add(np.arange(len(vectors)), vectors)
         yield built
 
@@ -57,8 +59,9 @@ def recall(bench):
             words = (bench.data / "corel5k/words.txt").read_text().split()
             captions = [sample.caption for sample in bench.samples("flickr500")]
             for kind, texts in (("words", words), ("captions", captions)):
-                kinds[kind] = embedder(bench.work)(texts[:QUERIES]), "euclidean"
-        indexes = list(_indexes(vectors))
+                embed = embedder(bench.work)  # less the mean word, as the searcher asks
+                kinds[kind] = embed(texts[:QUERIES]) - embed(SUBJECTS).mean(axis=0), "euclidean"
+        indexes = list(_indexes(vectors, mean_text(spec)))
         for kind, asked in kinds.items():
             lowest = _lowest_recall(indexes, vectors, *asked)
             report(f"{name}, {len(vectors)} vectors: {kind}", f"{lowest:.3f}")

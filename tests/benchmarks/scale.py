@@ -15,6 +15,7 @@ from lookalike.descriptors import SPECS
 from tests.benchmarks.bench import medians, report, searcher_of, seconds, settle
 from tests.benchmarks.filling import SHARES, real_vectors, synthetic_collection, synthetic_id
 from tests.benchmarks.speed import camera_files, memory, p95_while, small_files, wait_until_served
+from tests.benchmarks.tagging_data import embedder
 from tests.support.stack import Stack, eventually
 
 
@@ -57,10 +58,38 @@ def scale(bench):
         beyond = memory(psutil.Process(stack.pids()["searcher-1"])) - idle_searcher
         report("the searcher, beyond an empty one with its model", f"{beyond:.0f} MB")
 
-        os.kill(pid := stack.pids()["searcher-1"], signal.SIGKILL)
-        eventually(lambda: stack.pids()["searcher-1"] != pid)
-        taken = wait_until_served(lambda: searcher_of(stack, large)(like=ids[:1]))
-        report("a restarted searcher serves after", f"{taken:.0f} s")
+
+def restart(bench):
+    """A killed searcher, without a snapshot and with one."""
+    real = real_vectors(bench)
+    with Stack(bench.work / "large", "--searchers", "0", refit_seconds=86_400) as filling:
+        large = synthetic_collection(bench, filling, real, bench.million)
+        if not large.info().last_refit:
+            filling.client.wait(large.recluster())
+    with Stack(bench.work / "large", refit_seconds=86_400) as stack:
+        search = partial(searcher_of(stack, large), like=[synthetic_id(1)])
+        snapshot = stack.data / "snapshots" / stack.store.collections.get(large.name).uid
+        for title in ("from Redis", "from its snapshot"):
+            if title == "from Redis":
+                snapshot.unlink(missing_ok=True)
+            else:
+                eventually(snapshot.exists, 900)
+            settle(stack)
+            os.kill(pid := stack.pids()["searcher-1"], signal.SIGKILL)
+            eventually(lambda pid=pid: stack.pids()["searcher-1"] != pid)
+            process = psutil.Process(stack.pids()["searcher-1"])
+            began = time.perf_counter()
+            eventually(
+                lambda it=process: it.pid in {w.pid for w in stack.store.broker.workers()}, 900
+            )
+            wait_until_served(search)
+            taken, spent = time.perf_counter() - began, sum(process.cpu_times()[:2])
+            report(
+                f"serves {bench.million:,} images {title} after",
+                f"{taken:.1f} s; CPU {spent:.1f} s",
+            )
+        report("the snapshot", f"{snapshot.stat().st_size / 1e6:.0f} MB")
+        report("the searcher, with its model", f"{memory(process):.0f} MB")
 
 
 def _queries(stack, small, large, ids):
@@ -97,7 +126,11 @@ def _queries(stack, small, large, ids):
 
 def _under_load(bench, stack, large, ids):
     search, files = searcher_of(stack, large), sorted(camera_files(bench, 8).iterdir())
-    kinds = {"id": (lambda it: search(like=[it]), ids), "image": (large.search, files)}
+
+    def by_image(file):  # each crop is new to the searcher, which remembers recent queries
+        large.search(file, crop=(0, 0, *np.random.default_rng().uniform(0.8, 1, 2).tolist()))
+
+    kinds = {"id": (lambda it: search(like=[it]), ids), "image": (by_image, files)}
     idle = {kind: p95_while(lambda: time.sleep(10), *kinds[kind]) for kind in kinds}
 
     def during(title, kind, background):
@@ -105,9 +138,9 @@ def _under_load(bench, stack, large, ids):
         figures = f"{p95:.0f} ms against {idle[kind]:.0f} ms: {p95 / idle[kind]:.2f}x"
         report(f"95th percentile by {kind}, during {title}", figures)
 
-    folder = small_files(bench, 250)
-    for kind in kinds:
-        during("an import", kind, lambda: stack.cli("add", folder, "-c", large.name))
+    for turn, kind in enumerate(kinds):
+        folder = small_files(bench, 250, turn)
+        during("an import", kind, partial(stack.cli, "add", folder, "-c", large.name))
         large.delete(*(image.id for image in large.images(k=250).images))
     during(
         "a refit", "id", lambda: report("a refit and swap", f"{seconds(refit, stack, large):.0f} s")
@@ -117,5 +150,11 @@ def _under_load(bench, stack, large, ids):
 def index(bench):
     real_vectors(bench)
     real = bench.work / f"real-{SPECS['semantic'].identity}.npy"
-    command = ["-m", "tests.benchmarks.index", real, "--count", str(bench.million)]
-    subprocess.run([sys.executable, *command], check=True)
+    np.save(words := bench.work / "words.npy", embedder(bench.work)(_words(bench)))
+    command = ["-m", "tests.benchmarks.index", real, "--words", words, "--count", bench.million]
+    earlier = ["--earlier", bench.earlier] if bench.earlier else []
+    subprocess.run([sys.executable, *map(str, command + earlier)], check=True)
+
+
+def _words(bench):
+    return (bench.data / "corel5k/words.txt").read_text().split()

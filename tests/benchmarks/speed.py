@@ -1,89 +1,129 @@
 """Import and query against the usual pipeline; start-up and memory."""
 
+import io
 import os
 import shutil
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import psutil
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 
 from tests.benchmarks.bench import medians, report, searcher_of, seconds, settle
 from tests.support.pictures import encoded, jpeg, scene
 from tests.support.stack import eventually
 
-CAMERA_FILES = 240
+CAMERA_FILES = 120
+SMALL_FILES = 500
 WORDS = ["a dog on a beach", "red bus in a city street", "snow", "two children play football"]
 
 
-def small_files(bench, count):
+def small_files(bench, count, first=0):
+    """Another `first` gives other pictures, since no model sees the same pixels twice."""
     folder = bench.work / "small"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     if bench.data:
         samples = bench.samples("wang1k")
-        for sample in samples[:: len(samples) // count]:
+        for sample in samples[first :: len(samples) // count][:count]:
             shutil.copy(sample.path, folder)
     else:
         for seed in range(count):
-            (folder / f"{seed}.jpg").write_bytes(jpeg(seed, size=(384, 256)))
+            (folder / f"{seed}.jpg").write_bytes(jpeg([seed, first], size=(384, 256)))
     return folder
 
 
 def camera_files(bench, count=CAMERA_FILES):
-    """A few camera JPEGs, each made into many files by bytes after its end."""
+    """A few camera JPEGs, each saved many times with a mark in another place.
+
+    They keep their quantisation and their EXIF, but not a large preview.
+    """
     if bench.data:
-        originals = [path.read_bytes() for path in sorted(bench.data.glob("camera/images/*"))]
+        originals = [Image.open(path) for path in sorted(bench.data.glob("camera/images/*"))]
     else:
         grain = Image.effect_noise((4_000, 3_000), 40).convert("RGB")
         drawn = (Image.blend(scene(seed, size=grain.size), grain, 0.1) for seed in range(4))
-        originals = [encoded(picture, quality=90) for picture in drawn]
-    folder = bench.work / "camera"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    for number in range(count):
-        (folder / f"{number}.jpg").write_bytes(originals[number % len(originals)] + b"%d" % number)
+        originals = [Image.open(io.BytesIO(encoded(it, quality=90))) for it in drawn]
+    folder = bench.work / f"camera-{count}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(len(list(folder.iterdir())), count):
+        picture = originals[number % len(originals)]
+        left, top = 32 * (number % 50), 32 * (number // 50)
+        picture.paste("magenta", (left, top, left + 32, top + 32))
+        tables, exif = picture.quantization, picture.info.get("exif", b"")
+        sampling = JpegImagePlugin.get_sampling(picture)
+        picture.save(folder / f"{number}.jpg", qtables=tables, subsampling=sampling, exif=exif)
     return folder
 
 
-def import_rate(stack, folder, name, *arguments, descriptors=None):
+def import_rate(stack, folder, name, descriptors=None):
     """Images a second, from the start of `lookalike add` until the last is searchable."""
     collection = stack.client.create_collection(name, descriptors)
-    taken = seconds(stack.cli, "add", folder, "-c", name, *arguments)
+    taken = seconds(stack.cli, "add", folder, "-c", name)
     count = collection.images(k=1).total
     assert count == len(list(folder.iterdir()))
     settle(stack)
     return count / taken
 
 
-def imports(bench):
-    def usual_rate(files):
-        return len(files) / seconds(bench.baseline.embed_files, files)
+def watch_rates(stack, folder, name):
+    """Images a second, from the start of `lookalike watch` until browsable and until searchable."""
+    stack.client.create_collection(name)
+    stored, count = stack.store.collections.get(name), len(list(folder.iterdir()))
 
-    small, camera = small_files(bench, 1_000), camera_files(bench)
-    labels = ["--labels", bench.data / "wang1k/labels.csv"] if bench.data else []
+    def browsable():
+        counts = stored.counts()
+        return watching.done() or counts.images + counts.pending - counts.unseen == count
+
+    with ThreadPoolExecutor(1) as pool:
+        began, watching = time.perf_counter(), pool.submit(stack.cli, "watch", folder, "-c", name)
+        first = seconds(eventually, browsable, 3_600)
+        watching.result()
+        second = time.perf_counter() - began
+    assert stored.counts().images == count
+    settle(stack)
+    return {"browsable": count / first, "searchable": count / second}
+
+
+def _against_usual(bench, rates_of):
+    small, camera = small_files(bench, SMALL_FILES), camera_files(bench)
     bench.baseline.embed_files([next(small.iterdir())])
     with bench.fresh_stack() as stack:
-        for title, folder, more in (("small images", small, labels), ("camera JPEGs", camera, [])):
-            files = sorted(folder.iterdir())[:48]
-            before = usual_rate(files)
-            ours = import_rate(stack, folder, title, *more)
-            usual = (before + usual_rate(files)) / 2
-            report(title, f"{ours:.1f} images/s against {usual:.2f}: {ours / usual:.2f}x")
+        for title, folder in (("small images", small), ("camera JPEGs", camera)):
+            files = sorted(folder.iterdir())[:32]
+            before = seconds(bench.baseline.embed_files, files)
+            rates = rates_of(stack, folder, title)
+            usual = 2 * len(files) / (before + seconds(bench.baseline.embed_files, files))
+            for stage, ours in rates.items():
+                figures = f"{ours:.1f} images/s against {usual:.2f}: {ours / usual:.2f}x"
+                report(f"{title}, {stage}", figures)
+
+
+def imports(bench):
+    _against_usual(bench, lambda *where: {"searchable": import_rate(*where)})
+
+
+def in_place(bench):
+    _against_usual(bench, watch_rates)
+
+
+def papers(bench):
     with bench.fresh_stack(refit_seconds=3_600) as stack:
-        some, rates = small_files(bench, 100), {None: [], ("semantic",): []}
+        rates = {None: [], ("semantic",): []}
         for turn in range(6):
-            held = list(rates)[turn in (1, 2, 5)]
+            some, held = small_files(bench, 100, turn), list(rates)[turn in (1, 2, 5)]
             rates[held].append(import_rate(stack, some, str(turn), descriptors=held and list(held)))
         four, one = map(np.median, rates.values())
         report("time that the papers' three descriptors add", f"{one / four - 1:.1%}")
 
 
 def queries(bench):
-    files = sorted(camera_files(bench, 40).iterdir())
+    files = sorted(camera_files(bench, 24).iterdir())
     with bench.fresh_stack() as stack:
         collection = stack.client.collection()
         if bench.data:
@@ -103,8 +143,9 @@ def queries(bench):
             ),
         ):
             ours(inputs[0]), usual(inputs[0])
-            here, there = medians(inputs, ours, usual)
+            here, there, again = medians(inputs[1:], ours, usual, ours)
             report(title, f"{here:.0f} ms against {there:.0f} ms: {there / here:.2f}x")
+            report("the same again", f"{again:.0f} ms")
 
 
 def extractors(bench):
