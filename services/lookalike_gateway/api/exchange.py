@@ -4,8 +4,8 @@ from lookalike.schemas.exchange import (
     Agreement,
     ExchangeCursor,
     ExchangeImages,
-    Findings,
     RestoreHierarchy,
+    Sightings,
     Written,
 )
 from lookalike.storage.collection import Collection
@@ -21,7 +21,7 @@ def list_for_exchange(collection: Collection, asked: ExchangeCursor) -> Exchange
 
 
 @api.route("POST /collections/<collection>/exchange")
-def take_in_keywords(collection: Collection, body: Findings) -> Agreement:
+def take_in_keywords(collection: Collection, body: Sightings) -> Agreement:
     """Take in what has changed in files since the last exchange
 
     The answer has the tags to write to them.

@@ -14,8 +14,8 @@ from lookalike.schemas.exchange import (
     ExchangeImages,
     ExportOptions,
     ExportReport,
-    Findings,
     RestoreHierarchy,
+    Sightings,
     Written,
 )
 
@@ -52,7 +52,7 @@ class _OverHttp(Requests):
             after, finished = page.next, finished + len(page.images)
             progress(finished, max(total, finished))
 
-    def take_in(self, asked: Findings) -> Agreement:
+    def take_in(self, asked: Sightings) -> Agreement:
         return self._call("POST /exchange", Agreement, asked, patience=LONG_PATIENCE)
 
     def note(self, written: Written) -> Changed:

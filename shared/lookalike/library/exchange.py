@@ -24,8 +24,8 @@ from lookalike.schemas.exchange import (
     ExchangeImage,
     ExchangeImages,
     FileKeywords,
-    Finding,
-    Findings,
+    Sighting,
+    Sightings,
     Written,
 )
 from lookalike.storage.collection import Collection
@@ -66,7 +66,7 @@ class Exchange:
             if record.browsable
         ]
 
-    def take_in(self, asked: Findings) -> Agreement:
+    def take_in(self, asked: Sightings) -> Agreement:
         by_row, step = self._by_row(asked.files), asked.step or new_step()
 
         def plan(write: Write) -> Agreement:
@@ -98,7 +98,7 @@ class Exchange:
             return escape(str(Path(root, real_name(file.name, file.place.escaped))))
         return None
 
-    def _with_findings(self, record: ImageRecord, findings: Sequence[Finding]) -> ImageRecord:
+    def _with_findings(self, record: ImageRecord, findings: Sequence[Sighting]) -> ImageRecord:
         """Of two files of one image, the one that gained a keyword wins over one that lost it."""
         lasts = [self._last_exchanged(record, found) for found in findings]
         for found, last in zip(findings, lasts, strict=True):
@@ -109,7 +109,7 @@ class Exchange:
             record = self._noted(_with_added_on_disk(record, found, last), found)
         return record
 
-    def _last_exchanged(self, record: ImageRecord, found: Finding) -> Sequence[str] | None:
+    def _last_exchanged(self, record: ImageRecord, found: Sighting) -> Sequence[str] | None:
         """None if that was with another copy of the file, or is not known."""
         for file in _named(record, found) if found.path else ():
             if self._is_its_file(file, found) and file.exchanged in (None, blind(found.path or "")):
@@ -152,7 +152,7 @@ def _with_hierarchy(record: ImageRecord, keywords: Sequence[str]) -> ImageRecord
     return record.withdrawn(copies, *origins.values())
 
 
-def _removed_on_disk(record: ImageRecord, found: Finding, last: Sequence[str] | None) -> list[str]:
+def _removed_on_disk(record: ImageRecord, found: Sighting, last: Sequence[str] | None) -> list[str]:
     """A keyword can also be absent because its sidecar was lost, or its file stripped or put back
     from a backup. So what was confirmed here goes only if the list that held it is still there."""
     gone = _gone(found.exported or () if last is None else last, found)
@@ -165,7 +165,7 @@ def _removed_on_disk(record: ImageRecord, found: Finding, last: Sequence[str] | 
 
 
 def _with_added_on_disk(
-    record: ImageRecord, found: Finding, last: Sequence[str] | None
+    record: ImageRecord, found: Sighting, last: Sequence[str] | None
 ) -> ImageRecord:
     """Only what is known to have been typed since overrules a removal or a rejection here."""
     added = without(found.keywords, last or ())
@@ -177,7 +177,7 @@ def _with_added_on_disk(
     return record.with_keywords(added, _among(added, found.guesses))
 
 
-def _gone(earlier: Sequence[str], found: Finding) -> list[str]:
+def _gone(earlier: Sequence[str], found: Sighting) -> list[str]:
     return without(earlier, with_ancestors(found.keywords))
 
 

@@ -27,8 +27,8 @@ from lookalike.schemas.exchange import (
     ExportReport,
     FileChange,
     FileKeywords,
-    Finding,
-    Findings,
+    Sighting,
+    Sightings,
     Wanted,
     Written,
 )
@@ -40,7 +40,7 @@ T = TypeVar("T")
 class Service(Protocol):
     """`library.exchange.Exchange`, at hand or over HTTP."""
 
-    def take_in(self, asked: Findings) -> Agreement: ...
+    def take_in(self, asked: Sightings) -> Agreement: ...
     def note(self, written: Written) -> object: ...
 
 
@@ -139,7 +139,7 @@ class Export:
 
     def _settle(self, items: Sequence[_Item]) -> None:
         report, dry_run = self.report, self._options.dry_run
-        findings = Findings(files=list(map(_finding, items)), step=report.step, dry_run=dry_run)
+        findings = Sightings(files=list(map(_finding, items)), step=report.step, dry_run=dry_run)
         agreement = self._service.take_in(findings)
         report.step, agreed = agreement.step, {it.id: it for it in agreement.images}
 
@@ -202,9 +202,9 @@ def _verify(item: _Item) -> None:
         item.is_changed = True
 
 
-def _finding(item: _Item) -> Finding:
+def _finding(item: _Item) -> Sighting:
     found = item.disk.metadata
-    return Finding(
+    return Sighting(
         **item.place,
         keywords=found.keywords,
         guesses=found.guesses,

@@ -46,7 +46,7 @@ class FileKeywords(Body):
     keywords: Tags
 
 
-class Finding(FileKeywords):
+class Sighting(FileKeywords):
     """What a file and its sidecars say now."""
 
     guesses: Tags = Field([], description="Those of the keywords that are marked as guesses")
@@ -58,8 +58,8 @@ class Finding(FileKeywords):
     is_changed: bool = Field(False, description="Whether the file's bytes are not the known ones")
 
 
-class Findings(Body):
-    files: list[Finding] = Field(max_length=limits.MAX_PAGE_SIZE)
+class Sightings(Body):
+    files: list[Sighting] = Field(max_length=limits.MAX_PAGE_SIZE)
     step: Annotated[str, StringConstraints(pattern=r"^\d{1,12}-[0-9a-f]{9}$")] | None = Field(
         None, description="Of an earlier answer, to be undone together with it"
     )
