@@ -26,12 +26,11 @@ export default async function (page) {
       parts.problems,
       problems?.map((text) => h("p.notice.bad", { key: text, role: "alert" }, text)),
     );
-    patch(
-      parts.health,
-      problems && (problems.length ? count(problems.length, "problem") : "All is well"),
-    );
-    parts.health.classList.toggle("bad", Boolean(problems?.length));
-    if (value) showService(parts, value);
+    const isWell = !problems?.length && !status.isOverdue;
+    const trouble = problems?.length ? count(problems.length, "problem") : "No answer yet";
+    patch(parts.health, isWell ? problems && "All is well" : trouble);
+    parts.health.classList.toggle("bad", !isWell);
+    if (value?.collections.length) showService(parts, value); // with none, Redis was not reached
   });
   showTasks(page, parts.tasks);
 

@@ -8,7 +8,7 @@ import { Live } from "./live.js";
 
 /**
  * What `load(offset, k)` gives. `last` ends a list that has more than can be asked for.
- * @template T @typedef {{ items: T[], total?: number, last?: boolean, [more: string]: any }} Slice
+ * @template T @typedef {{ items: T[], total?: number | null, last?: boolean, [more: string]: any }} Slice
  */
 /**
  * `now` gives an item as it is now, or nothing if it is gone. `newestFirst` holds back what arrives
@@ -62,7 +62,7 @@ export class List {
   /** Undefined for a search, which has no end that is worth counting. */
   get total() {
     const { value } = this.#live;
-    if (value?.answer.total === undefined) return undefined;
+    if (typeof value?.answer.total !== "number") return undefined;
     return value.done
       ? this.items.length + this.newer
       : value.answer.total - value.items.length + this.items.length;
