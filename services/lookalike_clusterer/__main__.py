@@ -15,8 +15,8 @@ from lookalike_clusterer.watching import Watchers
 def start(settings: Settings, store: Store) -> process.Handler:
     os.nice(3)  # queries come first, yet other busy programs must not starve it
     descriptors = Descriptors(settings, threads=1)
-    lanes = Lanes(store.jobs, JobRunner(store, descriptors).run, batch=1)
-    lanes.start(2)  # so that a refit need not wait for a long job
+    lanes = Lanes(store.jobs, JobRunner(store, descriptors).run, batch=1, share=3)
+    lanes.start(12)  # a refit need not wait for a long job, nor one collection for another
     every(settings.refit_seconds, lambda: schedule.refits(store, descriptors))
     every(3_600, lambda: schedule.extractions(store, settings.descriptors))
     every(1, lambda: schedule.changeovers(store))

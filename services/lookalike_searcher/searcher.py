@@ -64,6 +64,7 @@ class Searcher:
         self._fingerprints = Fingerprints(store.objects)
         self._builder = ThreadPoolExecutor(1)
         self._mirrors: dict[str, Mirror] = {}
+        self._warm = set(descriptors.offered())
         self._answering = ThreadPoolExecutor(_AT_ONCE)
         self._room = threading.Semaphore(_AT_ONCE)
 
@@ -98,6 +99,9 @@ class Searcher:
         self._snapshots.keep_only(collections)
         for collection in collections.values():
             mirror, specs = self._mirror(collection), self._descriptors.of(collection)
+            for spec in set(specs) - self._warm:  # an own model, before it takes over
+                self._warm.add(spec)
+                self._answering.submit(self._descriptors.warm_up, spec)
             with mirror.turns.taken(), suppress(NotFound):
                 mirror.catch_up()
                 mirror.hold_only(specs)
