@@ -5,8 +5,9 @@ NPM := PATH="$$(dirname "$$($(TOOLS) npm)"):$$PATH" npm_config_update_notifier=f
 
 .PHONY: run test lint bench faults recluster up down lock always
 
+# FOLDER is a folder of pictures to watch. The shell reads it from the environment, whatever it holds.
 run: .venv/installed
-	@exec $(BIN)/lookalike up $(ARGS)
+	@exec $(BIN)/lookalike up $(ARGS) $(if $(FOLDER),-- "$$FOLDER")
 
 test: .venv/installed-dev
 	$(BIN)/lookalike prepare
@@ -32,8 +33,10 @@ recluster:
 	else $(MAKE) --silent .venv/installed && $(BIN)/lookalike recluster $(ARGS); fi
 
 up: .env
+	@$(if $(FOLDER),infra/mount-photos "$$FOLDER")
 	docker compose up --detach --build --wait
 	@docker compose exec -T gateway lookalike link
+	@$(if $(FOLDER),docker compose exec gateway sh -c 'lookalike watch "$$PHOTOS"')
 
 down: .env
 	docker compose down

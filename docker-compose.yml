@@ -10,6 +10,7 @@ x-environment: &environment
   LOOKALIKE_THREADS: ${LOOKALIKE_THREADS:-}
   LOOKALIKE_MAX_BACKLOG: ${LOOKALIKE_MAX_BACKLOG:-}
   LOOKALIKE_REFIT_SECONDS: ${LOOKALIKE_REFIT_SECONDS:-}
+  LOOKALIKE_SCAN_SECONDS: ${LOOKALIKE_SCAN_SECONDS:-}
   LOOKALIKE_LEASE_SECONDS: ${LOOKALIKE_LEASE_SECONDS:-}
   LOOKALIKE_STALL_SECONDS: ${LOOKALIKE_STALL_SECONDS:-}
   LOOKALIKE_DECODE_SECONDS: ${LOOKALIKE_DECODE_SECONDS:-}
@@ -28,7 +29,7 @@ x-volumes:
     type: bind
     source: ${PHOTOS:-/dev/null}
     target: ${PHOTOS:-/photos}
-    read_only: true
+    read_only: ${PHOTOS_READ_ONLY:-true}
   # Only to see how much room their disks have left.
   - &redis-disk redis:/stores/redis:ro
   - &objects-disk objects:/stores/objects:ro
@@ -84,6 +85,7 @@ services:
       LOOKALIKE_API_KEY: ${LOOKALIKE_API_KEY:?run `make .env` to generate the secrets}
       LOOKALIKE_BEHIND_PROXY: ${LOOKALIKE_BEHIND_PROXY:-false}
       LOOKALIKE_URL: http://127.0.0.1:8420
+      PHOTOS: ${PHOTOS:-}
     ports: ["127.0.0.1:8420:8420"]
     volumes: [*photos, *redis-disk, *objects-disk]
     depends_on: *stores

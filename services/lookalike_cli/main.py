@@ -77,6 +77,7 @@ for command in (
     collections.recluster,
     collections.clusters,
     maintenance.backup,
+    maintenance.backups,
     maintenance.restore,
     maintenance.check,
 ):

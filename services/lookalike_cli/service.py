@@ -3,13 +3,14 @@
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from lookalike_cli import common
 from lookalike_cli.common import client, json_option
-from lookalike_cli.output import say, show
+from lookalike_cli.output import printable, say, show
 
 if TYPE_CHECKING:
     from lookalike.schemas.service import Key
@@ -23,15 +24,21 @@ searchers_option = click.option("--searchers", type=_WORKERS, default=1, show_de
 
 
 @click.command()
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
 @port_option
 @extractors_option
 @searchers_option
-def up(port: int, extractors: int, searchers: int) -> None:
-    """Run the whole service on this machine, until Ctrl-C."""
+def up(paths: tuple[Path, ...], port: int, extractors: int, searchers: int) -> None:
+    """Run the whole service on this machine until Ctrl-C, and watch the folders at each PATH."""
     from lookalike.settings import Settings
     from lookalike_cli.stack.launcher import launch
 
-    launch(Settings(), port, extractors, searchers)
+    folders = [path.expanduser().absolute() for path in paths]
+    for folder in folders:  # before a start that may take minutes
+        if not folder.is_dir():
+            kind = "is a file, not a folder" if folder.exists() else "does not exist"
+            raise click.ClickException(printable(f"{folder} {kind}."))
+    launch(Settings(), port, extractors, searchers, folders)
 
 
 @click.group()

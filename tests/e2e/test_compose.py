@@ -90,15 +90,20 @@ def test_every_setting_and_folder_reaches_the_services(secrets_file, tmp_path):
     own |= {"backups_folder", "daily_backups"}
     names = [it for it in Settings.model_fields if it not in own and "_url" not in it]
     passed = {f"LOOKALIKE_{name.upper()}": "7" for name in names if not name.startswith("s3_")}
-    folders = {"PHOTOS": str(tmp_path / "my: photos"), "LOOKALIKE_WEIGHTS": str(tmp_path)}
-    services = resolve(secrets_file, **passed, **folders)
+    (photos := tmp_path / """Ann's: "$2" photos""").mkdir()
+    shutil.copy(secrets_file, tmp_path)
+    for typed in (tmp_path, f"~/{photos.name}"):
+        home = os.environ | {"HOME": str(tmp_path)}
+        subprocess.run([ROOT / "infra/mount-photos", typed], cwd=tmp_path, env=home, check=True)
+    services = resolve(tmp_path / ".env", **passed, LOOKALIKE_WEIGHTS=str(tmp_path))
+    photos = str(photos).replace("$", "$$")  # as Compose prints it
 
     def read_only(name):
         return {it["target"]: it["source"] for it in services[name]["volumes"] if "read_only" in it}
 
     for name in OURS:
         assert passed.items() <= services[name]["environment"].items()
-        assert read_only(name)[folders["PHOTOS"]] == folders["PHOTOS"]
+        assert read_only(name)[photos] == photos
     for name in ("model", *WORKERS):
         assert read_only(name)[services[name]["environment"]["LOOKALIKE_WEIGHTS"]] == str(tmp_path)
 

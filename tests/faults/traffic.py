@@ -2,15 +2,19 @@
 
 import itertools
 import random
+import tempfile
 import threading
 import time
 import traceback
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 from lookalike import Client
-from lookalike.errors import NoRoom, NotFound
+from lookalike.errors import NoRoom, NotFound, Unavailable
 from lookalike.schemas.images import ManifestEntry
 from tests.faults.ledger import Ledger, Picture
+from tests.faults.shuffling import Shuffler
 
 _USERS = 3
 _TAGS = [f"tag {number}" for number in range(30)]
@@ -33,6 +37,7 @@ class Traffic:
         self._watcher = self._thread(self._watch_tasks)
         self._threads = [self._thread(self._use, user) for user in range(_USERS)]
         self._threads.append(self._thread(self._refit))
+        self._threads.append(self._thread(self._keep_archive, f"{name}-folder"))
 
     def finish(self, seconds):
         """Stop asking, and give the open tasks this long to end."""
@@ -141,6 +146,23 @@ class Traffic:
                 self.ledger.open_tasks[self.collection.recluster()] = began
                 self.ledger.count("refits")
 
+    def _keep_archive(self, name):
+        """Changes a watched folder. After each scan, the library must equal it."""
+        collection = self.client.create_collection(name)
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Shuffler(Path(scratch, "photos"), self._seed)
+            _insist(collection.watch, folder.root)
+            for number in itertools.count():
+                self.client.wait(_insist(collection.scan))
+                found = folder.differences(_insist(lambda: list(collection.export())))
+                self.ledger.violations += [f"folder: {it} after {folder.log[-6:]}" for it in found]
+                self.ledger.count("scans")
+                if found or self._stopping.wait(1):
+                    break
+                folder.curate(partial(_insist, collection.edit))
+                folder.unmount() if number % 5 == 3 else folder.change(4)
+            _insist(collection.stop_watching, collection.folders()[0].id)
+
     def _watch_tasks(self):
         due = {}
         while not self._stopped.wait(0.3):
@@ -159,3 +181,15 @@ class Traffic:
                     self.ledger.violations += [f"failed: {it}" for it in errors if it]
                     self.ledger.succeeded(task.kind, began)
                     del self.ledger.open_tasks[task_id]
+
+
+def _insist(action, *arguments, **options):
+    """Also through what the client does not wait out: a full disk, and a download that broke."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return action(*arguments, **options)
+        except Unavailable:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.5)

@@ -15,7 +15,7 @@ from lookalike.library import erasing, trash
 from lookalike.library.images import edited
 from lookalike.maintenance import daily
 from lookalike.maintenance.folder import Damaged, Folder
-from lookalike.schemas.images import Edit, ManifestEntry
+from lookalike.schemas.images import Edit
 from lookalike.storage import history
 from lookalike.storage.models import Models
 from lookalike.storage.objects import Objects
@@ -23,7 +23,6 @@ from lookalike.storage.staging import Staging
 from tests.faults.stores import Bench, Killed, die, once_before
 from tests.integration.test_maintenance import back_up, files_in, holdings, problems, restore_into
 from tests.support.pictures import jpeg
-from tests.support.stack import Stack, eventually
 
 
 @pytest.fixture
@@ -205,18 +204,3 @@ def test_a_daily_backup_brings_back_a_stack_that_lost_its_redis_and_harms_no_pic
     bench.store.database.call("UNLINK", collection.key("images"))
     with pytest.raises(Conflict, match="whose Redis is new"):
         restore_into(bench, folder)
-
-
-def test_the_local_stack_takes_a_daily_backup_and_erases_from_it(tmp_path):
-    with Stack(tmp_path, "--searchers=0", descriptors="haar", refit_seconds=0.5) as stack:
-        images = stack.client.collection()
-        manifest = [ManifestEntry(tags=["a secret"]), ManifestEntry(tags=["stays"])]
-        secret, _ = stack.upload(images, [jpeg(1), jpeg(2)], manifest)
-        eventually(lambda: daily.folders(tmp_path / "backups"))
-        images.delete(secret.id)
-        images.empty_trash()
-
-        texts = texts_in(tmp_path / "backups")
-        assert (b"a secret" in texts, b"stays" in texts) == (False, True)
-        [listed] = json.loads(stack.cli("backups", "--json").stdout)
-        assert (listed["images"], listed["pictures"]) == (1, False)

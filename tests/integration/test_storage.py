@@ -129,7 +129,11 @@ def test_traffic_leaves_only_keys_that_expire(bench):
     assert bench.objects() == set()
     lives = {key: bench.store.database.call("TTL", key) for key in bench.redis_keys() - before}
     lasting = {key for key, life in lives.items() if life < 0}
-    assert lasting == {"{stack}:doomed", *map(bench.collection.key, ("log", "tasks", "failures"))}
+    assert lasting == {
+        "{stack}:doomed",
+        "{stack}:backups",
+        *map(bench.collection.key, ("log", "tasks", "failures")),
+    }
     for key in map(bench.collection.key, ("tasks", "failures")):
         for field in bench.store.database.call("HKEYS", key):
             assert 0 < bench.store.database.call("HTTL", key, "FIELDS", 1, field)[0] <= KEEP_SECONDS

@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -31,14 +31,23 @@ from lookalike_cli.stack.servers import HOST
 from lookalike_cli.stack.supervisor import Program, Supervisor
 
 
-def launch(settings: Settings, port: int, extractors: int, searchers: int) -> None:
+def launch(
+    settings: Settings, port: int, extractors: int, searchers: int, folders: Sequence[Path]
+) -> None:
     data = settings.data = settings.data.absolute()
     with _holding(settings):
         ballast.balance(data)
         _on_stop(signal.default_int_handler)
         supervisor = Supervisor(data)
         try:
-            _start(supervisor, settings, port, extractors, searchers)
+            url, api_key = _start(supervisor, settings, port, extractors, searchers)
+            with Client(url, api_key) as client:
+                for folder in folders:
+                    client.collection().watch(folder)
+                    say(f"Watching {folder}. Its pictures show as they are read.")
+            say(f"Lookalike is running at {url}, with its data in {data}")
+            say(f"Open {sign_in_link(url, api_key)}")
+            say("`lookalike link --key` prints the API key. Ctrl-C stops everything.")
             while True:
                 ballast.balance(data)
                 supervisor.revive()
@@ -113,7 +122,8 @@ def _on_stop(handler: Callable[..., object] | signal.Handlers) -> None:
 
 def _start(
     supervisor: Supervisor, settings: Settings, port: int, extractors: int, searchers: int
-) -> None:
+) -> tuple[str, str]:
+    """Returns the gateway's address and the owner's key, once every worker is up."""
     if not servers.is_free(port):
         raise Conflict(f"Port {port} is taken or not allowed. Choose another with --port.")
     programs = install(settings.cache.absolute())
@@ -141,9 +151,7 @@ def _start(
 
     with Client(url, api_key, patience=0) as client:
         _wait_until(supervisor, _Readiness(client, workers=extractors + searchers + 1))
-    say(f"Lookalike is running at {url}, with its data in {settings.data}")
-    say(f"Open {sign_in_link(url, api_key)}")
-    say("`lookalike link --key` prints the API key. Ctrl-C stops everything.")
+    return url, api_key
 
 
 def _part_from_original(supervisor: Supervisor, settings: Settings, redis_url: str) -> None:
