@@ -24,7 +24,6 @@ from lookalike.storage.vectors import Vectors
 from lookalike.turns import aside
 from lookalike_searcher.wording import Wording, interpret
 
-_SIDE = 224
 _COPY_SIDE = 384
 _REGIONS_SIDE = 600
 _LARGEST_SIDE = 4_096
@@ -55,14 +54,14 @@ def resolve(mirror: Mirror, spec: Spec, query: Query, upload: BinaryIO | None) -
     picture, subject = None, named[0] if len(query.like) == 1 else None
     if upload:
         with aside():
-            picture = _picture(upload, query)
+            picture = _picture(upload, query, spec)
             subject = _stored_twin(mirror, upload) if query.annotate else None
         positives = np.vstack([descriptors.describe_query(spec, picture), positives])
     elif query.crop or query.copies or query.regions:
         if not query.like:
             raise BadInput("`crop`, `copies` and `regions` need an image, or one in `like`.")
         with aside(), open_picture(mirror.collection, named[0]) as original:
-            picture = _picture(original, query)
+            picture = _picture(original, query, spec)
         if query.crop:
             positives[0] = descriptors.describe_query(spec, picture)
     if query.vector:
@@ -105,10 +104,9 @@ def _stored_twin(mirror: Mirror, upload: BinaryIO) -> ImageRecord | None:
     return mirror.collection.find([image_id]).get(image_id)
 
 
-@aside()
-def _picture(source: BinaryIO, query: Query) -> Image:
+def _picture(source: BinaryIO, query: Query, spec: Spec) -> Image:
     """Decoded at a scale that leaves enough pixels in the crop."""
-    side = _REGIONS_SIDE if query.regions else _COPY_SIDE if query.copies else _SIDE
+    side = max(_REGIONS_SIDE if query.regions else _COPY_SIDE if query.copies else 0, spec.side)
     if not query.crop:
         return imaging.decode(source, side).pixels
     left, top, right, bottom = query.crop
