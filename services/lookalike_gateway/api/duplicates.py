@@ -61,7 +61,7 @@ def settle_duplicates(collection: Collection, body: schemas.Settlements) -> sche
     return settling.settle(collection, body)
 
 
-@api.route("PUT /duplicates/preference")
+@api.route("PATCH /duplicates/preference")
 def prefer_folder(collection: Collection, body: schemas.Preference) -> schemas.Preferred:
     """Name the folder whose files are to be kept"""
     return listing.prefer(collection, body)

@@ -70,7 +70,7 @@ class DuplicateRequests(Requests):
 
     def prefer_folder(self, folder: str | None) -> None:
         body = schemas.Preference(folder=folder)
-        self._call("PUT /duplicates/preference", schemas.Preferred, body)
+        self._call("PATCH /duplicates/preference", schemas.Preferred, body)
 
     def not_duplicates(
         self, ids: Sequence[str], against: str | None = None, *, apart_from: Sequence[str] = ()
