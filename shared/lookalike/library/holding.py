@@ -60,8 +60,7 @@ def put_aside(collection: Collection, row: int, file: FileRecord, step: str) -> 
 
 def bring_back(collection: Collection, file: FileRecord) -> None:
     """Of a file in the trash, if it is held. Should its name be taken, it gets one beside that."""
-    folder = folders(collection).get(file.folder or "")
-    if not (folder and file.deleted):
+    if not (file.deleted and file.folder and (folder := folders(collection).get(file.folder))):
         return
     path = path_of(collection, file)
     try:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from lookalike.batches import batched
 from lookalike.errors import Conflict
 from lookalike.files.walking import as_text
+from lookalike.library import holding
 from lookalike.library.identity import free_id, with_same_bytes
 from lookalike.library.presenting import image_fields
 from lookalike.records import FileRecord, ImageRecord
@@ -84,7 +85,10 @@ def _restore(collection: Collection, rows: list[int], step: str | None) -> set[s
         return {_stage_restored(collection, write, record, step).id for record in current}
 
     restored: set[str] = set()
-    for batch in batched(dict.fromkeys(rows), BATCH):  # noqa: B007 - `plan` reads it
+    for batch in batched(dict.fromkeys(rows), BATCH):
+        for record in collection.records_with_hidden(batch).values():
+            for file in (it for it in record.files if it.deleted and step in (None, it.deleted)):
+                holding.bring_back(collection, file)
         restored |= collection.transact(plan)
     return restored
 
@@ -98,7 +102,9 @@ def _stage_restored(
         if file.folder and step is None and not folders(collection).get(file.folder):
             raise Conflict(f"The folder of {file.name} is no longer watched. Watch it again.")
         is_taken = file.key and collection.watch_term(write, index.of_key(file.key))
-        return file.but(deleted=None, key=None if is_taken else file.key)
+        return holding.as_found(collection, file).but(
+            deleted=None, key=None if is_taken else file.key
+        )
 
     restored = record.with_files(back)
     if record.trashed:

@@ -30,7 +30,11 @@ function itemsOf(group) {
       key: `${groupKey(group)}/${image.collection}/${image.id}/${at}/${name}`,
       image,
       path: image.paths[at],
-      choice: { id: image.id, version: image.version, ...(byFile && { name, folder }) },
+      choice: {
+        id: image.id,
+        version: image.version,
+        ...(byFile ? { name, folder } : { name: null, folder: null }),
+      },
     })),
   );
 }
@@ -48,7 +52,7 @@ export function groupCard(page, group, against) {
     item !== suggested &&
     group.settlement?.spare.some(
       ({ id, name, folder }) =>
-        id === item.choice.id && name == item.choice.name && folder == item.choice.folder,
+        id === item.choice.id && name === item.choice.name && folder === item.choice.folder,
     );
   const kept = shown.filter((item) => ticks[item.key] ?? !isSpare(item));
   const doomed = shown.filter((item) => !kept.includes(item));

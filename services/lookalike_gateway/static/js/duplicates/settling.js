@@ -47,7 +47,7 @@ export async function askToSettleAll(page, kind, folder) {
 
   // After a failure, agreeing again goes on from where it stopped, in the same step.
   /** @type {Api["Settled"]} */
-  const total = { images: 0, files: 0, held: [], left: [], refused: [] };
+  const total = { step: null, images: 0, files: 0, held: [], left: [], refused: [] };
   let next = 0;
   async function run() {
     for (progress.hidden = false; next < plan.length; next += AT_ONCE) {
