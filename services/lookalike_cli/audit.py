@@ -10,7 +10,7 @@ from lookalike_cli.common import collection_option, connect, json_option, offset
 from lookalike_cli.output import say, show
 
 if TYPE_CHECKING:
-    from lookalike.schemas.audit import Decision, Finding
+    from lookalike.schemas.audit import Decision, AuditFinding
 
 # As in lookalike.schemas.audit, which is too slow to import for `--help`.
 KINDS = ("wrong-tag", "missing-tag", "conflict", "leak", "blurred", "blank", "outlier")
@@ -46,7 +46,7 @@ def audit(
         say(summary if found.audited else "There has been no audit yet.", err=True)
 
 
-def _in_words(finding: "Finding") -> str:
+def _in_words(finding: "AuditFinding") -> str:
     tags = " -> ".join(filter(None, [finding.tag, finding.likelier]))
     copy = f"copy of {finding.other.name}" if finding.other else ""
     return "; ".join(filter(None, [tags, " and ".join(finding.splits), copy]))

@@ -27,6 +27,7 @@ def test_every_route_but_health_needs_a_key(stack, key):
     assert {route: status for route, status in answers.items() if status != 401} == {
         ("GET", "/healthz"): 200,
         ("GET", "/readyz"): 200,
+        ("GET", "/api/v1/storefront/thumbnails/x"): 403,  # its address is its key
     }
 
 
@@ -37,6 +38,8 @@ def test_a_read_only_key_can_search_and_change_nothing(stack, collection, colour
     allowed = {path for method, path in unsafe if reader.request(method, path).status_code != 403}
     assert {path.rpartition("/")[2] for path in allowed} == {
         "search",
+        "batch",
+        "facets",
         "lookup",
         "sign-in",
         "sign-out",

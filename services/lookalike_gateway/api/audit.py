@@ -1,5 +1,5 @@
 from lookalike.library import audit
-from lookalike.schemas.audit import Decided, Decisions, FindingPage, Findings, StartAudit
+from lookalike.schemas.audit import Decided, Decisions, FindingPage, Audit, StartAudit
 from lookalike.schemas.tasks import Accepted
 from lookalike.storage.collection import Collection
 from lookalike_gateway.context import store
@@ -15,7 +15,7 @@ def start_audit(collection: Collection, body: StartAudit) -> Accepted:
 
 
 @api.route("GET /audit")
-def list_findings(collection: Collection, asked: FindingPage) -> Findings:
+def list_findings(collection: Collection, asked: FindingPage) -> Audit:
     """List the findings of the last audit that still hold"""
     return audit.listing(collection, asked)
 

@@ -10,10 +10,10 @@ from lookalike.schemas.audit import (
     Decided,
     Decision,
     Decisions,
-    Finding,
+    AuditFinding,
     FindingName,
     FindingPage,
-    Findings,
+    Audit,
     StartAudit,
 )
 from lookalike.schemas.tasks import Accepted
@@ -23,20 +23,20 @@ class AuditRequests(Requests):
     def audit(self, **options: Any) -> str:
         return self._call("POST /audit", Accepted, StartAudit(**options)).task_id
 
-    def findings(self, k: int | None = 100, offset: int = 0, **asked: Any) -> Findings:
+    def findings(self, k: int | None = 100, offset: int = 0, **asked: Any) -> Audit:
         """Worst first. With `k=None`, all of them."""
 
-        def page(held: int) -> Findings:
+        def page(held: int) -> Audit:
             size = MAX_PAGE_SIZE if k is None else min(k - held, MAX_PAGE_SIZE)
             wanted = FindingPage(k=size, offset=offset + held, **asked)
-            return self._call("GET /audit", Findings, wanted)
+            return self._call("GET /audit", Audit, wanted)
 
         found = last = page(0)
         while last.findings and len(found.findings) < min(k or found.total, found.total - offset):
             found.findings += (last := page(len(found.findings))).findings
         return found
 
-    def decide(self, decision: Decision, findings: Iterable[Finding]) -> list[Decided]:
+    def decide(self, decision: Decision, findings: Iterable[AuditFinding]) -> list[Decided]:
         """Each 1,000 findings are one step, for `undo`."""
         names = (FindingName(kind=it.kind, id=it.id, tag=it.tag) for it in findings)
         bodies = (Decisions(decision=decision, findings=it) for it in batched(names, MAX_PAGE_SIZE))

@@ -17,10 +17,10 @@ from lookalike.records.tagged import PERSON
 from lookalike.schemas.audit import (
     Decided,
     Decisions,
-    Finding,
+    AuditFinding,
     FindingKind,
     FindingPage,
-    Findings,
+    Audit,
     is_training,
 )
 from lookalike.schemas.base import Value
@@ -107,8 +107,8 @@ class _Open:
             return file
         return file.with_attributes(own[kept]) if kept in own else file.but(deleted=step)
 
-    def public(self) -> Finding:
-        return Finding(
+    def public(self) -> AuditFinding:
+        return AuditFinding(
             kind=self.stored.kind,
             id=self.record.id,
             score=self.stored.score,
@@ -121,7 +121,7 @@ class _Open:
         )
 
 
-def listing(collection: Collection, page: FindingPage) -> Findings:
+def listing(collection: Collection, page: FindingPage) -> Audit:
     audit = stored.last_audit(collection)
     counts = Counter(dict.fromkeys(get_args(FindingKind), 0))
     wanted, total = [], 0
@@ -131,7 +131,7 @@ def listing(collection: Collection, page: FindingPage) -> Findings:
             if page.offset <= total < page.offset + page.k:
                 wanted.append(finding.public())
             total += 1
-    return Findings(findings=wanted, total=total, counts=counts, audited=audit.ended)
+    return Audit(findings=wanted, total=total, counts=counts, audited=audit.ended)
 
 
 def decide(collection: Collection, asked: Decisions) -> Decided:

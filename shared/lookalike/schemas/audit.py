@@ -27,7 +27,7 @@ class FindingPage(Page):
     min_score: float = Field(0, ge=0, le=1)
 
 
-class Finding(Answer):
+class AuditFinding(Answer):
     kind: FindingKind
     id: str = Field(description="The image that a fix would change")
     score: float = Field(description="From 0 to 1; higher is worse")
@@ -39,8 +39,8 @@ class Finding(Answer):
     other: Image | None = Field(description="Its copy, in a leak or a conflict")
 
 
-class Findings(Answer):
-    findings: list[Finding] = Field(description="Worst first")
+class Audit(Answer):
+    findings: list[AuditFinding] = Field(description="Worst first")
     total: int
     counts: dict[FindingKind, int] = Field(description="Of every kind, whichever was asked for")
     audited: int | None = Field(description="When the last audit ended, in Unix time")

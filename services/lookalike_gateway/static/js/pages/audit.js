@@ -12,7 +12,7 @@ import { draw, redraw } from "../store/drawing.js";
 import { List } from "../store/list.js";
 import { choice, listEnd, thumbnail } from "../widgets.js";
 
-/** @typedef {Api["Finding"]} Finding */
+/** @typedef {Api["AuditFinding"]} Finding */
 
 /** Each kind's name, and what a finding of it says.
  * @type {Record<string, [string, (finding: Finding) => string]>} */
@@ -79,6 +79,7 @@ export default function (page) {
     parts.undo.disabled = !lastUndo();
   });
   listEnd(page, list, parts.end, () => nothing(Boolean(list.answer?.audited)));
+  for (const format of ["txt", "parquet"]) parts[format].href = `${api.base}/export?format=${format}`;
   parts.undo.onclick = () => undo();
 
   /** @type {Record<string, () => unknown>} */
