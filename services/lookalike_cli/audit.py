@@ -10,7 +10,7 @@ from lookalike_cli.common import collection_option, connect, json_option, offset
 from lookalike_cli.output import say, show
 
 if TYPE_CHECKING:
-    from lookalike.schemas.audit import Decision, AuditFinding
+    from lookalike.schemas.audit import AuditFinding, Decision
 
 # As in lookalike.schemas.audit, which is too slow to import for `--help`.
 KINDS = ("wrong-tag", "missing-tag", "conflict", "leak", "blurred", "blank", "outlier")

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from lookalike_cli import common
 from lookalike_cli.common import collection_option, connect
+from lookalike_cli.filters import filter_options
 from lookalike_cli.output import progress_bar, say, show
 
 if TYPE_CHECKING:
     from lookalike.schemas.exchange import FileChange
+
+_FILE_FORMATS = ("csv", "jsonl", "parquet", "txt")
 
 
 @click.command()
@@ -19,9 +23,12 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["csv", "jsonl", "xmp"]),
+    type=click.Choice([*_FILE_FORMATS, "xmp"]),
     help="Default: xmp for a folder, else by the ending; csv on standard output.",
 )
+@filter_options
+@click.option("--with-vectors", is_flag=True, help="In JSON Lines. Parquet always has them.")
+@common.descriptor_option
 @click.option("--embed", is_flag=True, help="Write into the files themselves, for Lightroom.")
 @click.option("--dry-run", is_flag=True, help="Show what would change in a folder, and here.")
 @click.option("--json", "as_json", is_flag=True, help="JSON Lines; for a folder, a JSON report.")
@@ -34,15 +41,21 @@ def export(
     dry_run: bool,
     as_json: bool,
     force: bool,
+    filters: dict[str, Any],
+    **vectors: Any,
 ) -> None:
-    """Write the tags to a CSV or JSON Lines file, or exchange them with a folder's keywords.
+    """Write the tags to a file, or exchange them with a folder's keywords.
 
-    That folder is the one that the images were added from, or are watched in. What other
+    The file is CSV, JSON Lines, Parquet with facts and vectors, or a .txt list of the files' names.
+
+    The folder is the one that the images were added from, or are watched in. What other
     programs have changed there is taken in, and then the tags are written to sidecars.
     """
     form = form or _format_of(typed, as_json)
     if form == "xmp" and typed == "-":
         raise click.UsageError("Name the folder that the sidecars go into.")
+    if form == "xmp" and (filters or any(vectors.values())):
+        raise click.UsageError("Filters and vectors are for a file, not for a folder.")
     if form == "xmp":
         _exchange(collection, Path(typed), embed, dry_run, as_json)
     elif embed or dry_run:
@@ -50,7 +63,7 @@ def export(
     elif typed != "-" and Path(typed).exists() and not force:
         raise click.ClickException(f"{typed} exists. Choose another name, or add --force.")
     else:
-        _write_sheet(collection, typed, form)
+        _write_file(collection, typed, form, filters | vectors)
 
 
 @click.command()
@@ -70,24 +83,21 @@ def _format_of(typed: str, as_json: bool) -> str:
     if typed.endswith("/"):
         raise click.UsageError(f"There is no folder {typed}. With --format xmp it is made.")
     ending = "jsonl" if as_json else "csv" if typed == "-" else Path(typed).suffix[1:].lower()
-    if ending not in ("csv", "jsonl"):
-        raise click.UsageError(f"{typed} is no folder, .csv or .jsonl. To go on, give --format.")
+    if ending not in _FILE_FORMATS:
+        endings = ", ".join(f".{it}" for it in _FILE_FORMATS)
+        raise click.UsageError(f"{typed} is no folder and none of {endings}. Give --format.")
     return ending
 
 
-def _write_sheet(collection: str, target: str, form: str) -> None:
-    import io
+def _write_file(collection: str, target: str, form: Any, asked: dict[str, Any]) -> None:
+    import codecs
     import shutil
     import tempfile
 
-    from lookalike.files.export import write_csv, write_jsonl
-
     with tempfile.TemporaryFile() as draft:  # so that an export that breaks off replaces nothing
-        # Excel needs the byte order mark to read a CSV file as UTF-8.
-        encoding = "utf-8" if form == "jsonl" or target == "-" else "utf-8-sig"
-        text = io.TextIOWrapper(draft, encoding, newline="", write_through=True)
-        (write_jsonl if form == "jsonl" else write_csv)(connect(collection).export(), text)
-        draft.seek(0)
+        connect(collection).export_as(form, draft, **asked)
+        # The byte order mark is for Excel, and would confuse the next program in a pipe.
+        draft.seek(len(codecs.BOM_UTF8) if (target, form) == ("-", "csv") else 0)
         with click.open_file(target, "wb") as file:
             shutil.copyfileobj(draft, file)
 

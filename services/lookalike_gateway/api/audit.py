@@ -1,5 +1,5 @@
 from lookalike.library import audit
-from lookalike.schemas.audit import Decided, Decisions, FindingPage, Audit, StartAudit
+from lookalike.schemas.audit import Audit, Decided, Decisions, FindingPage, StartAudit
 from lookalike.schemas.tasks import Accepted
 from lookalike.storage.collection import Collection
 from lookalike_gateway.context import store

@@ -4,16 +4,16 @@ from flask import Response
 from pydantic import ValidationError
 
 from lookalike.errors import BadInput
-from lookalike.library import images
+from lookalike.library import exporting, images
 from lookalike.library.presenting import present
 from lookalike.library.uploads import plan
 from lookalike.schemas.base import Changed, explain
+from lookalike.schemas.exports import Export
 from lookalike.schemas.images import (
     Browse,
     ChangedImages,
     Edit,
     Edits,
-    ExportFormat,
     Image,
     ImageEdit,
     Images,
@@ -25,8 +25,9 @@ from lookalike.schemas.images import (
 )
 from lookalike.schemas.tasks import Accepted
 from lookalike.storage.collection import Collection
-from lookalike_gateway import exports, uploads
+from lookalike_gateway import uploads
 from lookalike_gateway.api.pictures import as_download
+from lookalike_gateway.api.search import passing
 from lookalike_gateway.context import ask
 from lookalike_gateway.openapi import FILE, multipart, reference
 from lookalike_gateway.routing import Api
@@ -88,11 +89,12 @@ def look_up(collection: Collection, body: Lookup) -> Images:
     return Images(images=[present(record) for record in found], total=len(found))
 
 
-@api.route("GET /export", media=tuple(exports.MEDIA_TYPES.values()))
-def export(collection: Collection, asked: ExportFormat) -> Response:
-    """Export every image's names, tags and attributes"""
-    chunks = exports.export(collection, asked.format)
-    response = Response(chunks, mimetype=exports.MEDIA_TYPES[asked.format])
+@api.route("GET /export", media=tuple(exporting.MEDIA_TYPES.values()))
+def export(collection: Collection, asked: Export) -> Response:
+    """Export names, tags, attributes, facts and vectors"""
+    rows = None if (wanted := asked.wanted).lets_all_pass else passing(collection, wanted)
+    chunks = exporting.export(collection, asked, rows)
+    response = Response(chunks, mimetype=exporting.MEDIA_TYPES[asked.format])
     return as_download(response, f"{collection.name}.{asked.format}")
 
 

@@ -7,13 +7,13 @@ from lookalike.batches import batched
 from lookalike.client.requests import Requests
 from lookalike.limits import MAX_PAGE_SIZE
 from lookalike.schemas.audit import (
+    Audit,
+    AuditFinding,
     Decided,
     Decision,
     Decisions,
-    AuditFinding,
     FindingName,
     FindingPage,
-    Audit,
     StartAudit,
 )
 from lookalike.schemas.tasks import Accepted

@@ -1,6 +1,6 @@
 """Adding, reading and editing images."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal
@@ -92,11 +92,3 @@ class ImageRequests(Requests):
         self, image_id: str, kind: Literal["original", "thumbnail", "preview"] = "original"
     ) -> bytes:
         return self._transport.request("GET", f"{self._path}/images/{segment(image_id)}/{kind}")
-
-    def export(self) -> Iterator[Image]:
-        """Every image, oldest first, as a stream."""
-        with self._transport.stream("GET", f"{self._path}/export") as response:
-            rest = b""
-            for chunk in response.iter_bytes():  # `iter_lines` would also split at U+2028
-                *lines, rest = (rest + chunk).split(b"\n")
-                yield from map(Image.model_validate_json, lines)

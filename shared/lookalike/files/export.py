@@ -1,4 +1,4 @@
-"""Tags on their way out as a sheet: CSV or JSON Lines. Both are read back as label files."""
+"""Tags on their way out as text. CSV and JSON Lines are read back as label files."""
 
 import csv
 import json
@@ -26,3 +26,11 @@ def write_csv(images: Iterable[Image], stream: TextIO) -> None:
 def write_jsonl(images: Iterable[Image], stream: TextIO) -> None:
     for image in images:
         stream.write(image.model_dump_json() + "\n")
+
+
+def write_names(images: Iterable[Image], stream: TextIO) -> None:
+    """One on each line, as `rsync --files-from` and data loaders take them."""
+    for image in images:
+        stream.writelines(
+            name.replace("\n", "%0A").replace("\r", "%0D") + "\n" for name in image.names
+        )

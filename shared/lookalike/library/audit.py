@@ -15,12 +15,12 @@ from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import blind, new_step
 from lookalike.records.tagged import PERSON
 from lookalike.schemas.audit import (
+    Audit,
+    AuditFinding,
     Decided,
     Decisions,
-    AuditFinding,
     FindingKind,
     FindingPage,
-    Audit,
     is_training,
 )
 from lookalike.schemas.base import Value

@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field, RootModel
 
@@ -160,7 +160,3 @@ class Browse(Page):
     untagged: bool = False
     cluster: int | None = Field(None, ge=0, le=limits.MAX_CLUSTERS)
     descriptor: str | None = Field(None, description="Whose clusters `cluster` refers to")
-
-
-class ExportFormat(Parameters):
-    format: Literal["jsonl", "csv"] = "jsonl"
