@@ -100,6 +100,7 @@ def test_after_each_scan_the_library_equals_the_folder_and_no_work_is_lost(it, s
         folder.change(folder.chance.randrange(1, 7))
         it.scan()
         assert (it.status.offline, it.status.files) == ([], len(folder.present))
+        assert it.status.missing <= len(folder.away)
     assert (it.problems(), originals(it.bench)) == ([], [])
 
 

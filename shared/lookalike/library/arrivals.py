@@ -58,7 +58,7 @@ def take_in(
     if not file.place and earlier:  # a key's attributes outlive its picture
         file = file.but(attributes=earlier[-1][1].with_attributes(file.attributes).attributes)
     elif file.place and not old:
-        file = inheriting(collection, record, file)
+        record, old = forked(collection, record, file)
     record = with_facts(record, old if file.place else None, arrival.facts)
     record = continued(record, old, file, arrival.guesses).tagged(arrival.tags, SHEET)
     record = record.tagged(arrival.bulk_tags, GUESSED)
@@ -67,13 +67,18 @@ def take_in(
     return record
 
 
-def inheriting(collection: Collection, record: ImageRecord, file: FileRecord) -> FileRecord:
-    """In a swap, a file arrives while its old path still has one. What it had there comes along."""
-    for other in living_first(record.files):
-        if other.folder == file.folder and not other.missing and has_left(collection, other):
-            attributes = other.with_attributes(file.attributes).attributes
-            return file.but(attributes=attributes, deleted=other.deleted)
-    return file
+def forked(
+    collection: Collection, record: ImageRecord, file: FileRecord
+) -> tuple[ImageRecord, FileRecord | None]:
+    """The record with an entry for `file` to continue, if one of its paths holds other bytes now.
+
+    That may be a swap, or an edit beside a backup. Only reading that path tells, so it stays too.
+    """
+    for left in living_first(record.files):
+        if left.folder == file.folder and not left.missing and has_left(collection, left):
+            old = left.but(stored=None, key=None)
+            return record.replacing(left, left.but(keywords=())).replacing(None, old), old
+    return record, None
 
 
 def living_first(files: Iterable[FileRecord]) -> list[FileRecord]:

@@ -110,4 +110,20 @@ def vacate(collection: Collection, write: Write, record: ImageRecord, file: File
     for other in collection.watch(write, rivals - {record.row}).values():
         # An image that is searchable stays so until its replacement is.
         if record.stage != "accepted" or other.stage == "accepted":
-            write.put(other.with_files(displaced))
+            write.put(_without_echoes(other.with_files(displaced), file))
+
+
+def _without_echoes(record: ImageRecord, usurper: FileRecord) -> ImageRecord:
+    """After a swap, a file that went on under another name leaves nothing behind to be missed."""
+
+    def is_echo(held: FileRecord) -> bool:
+        return any(
+            (it.attributes, it.deleted) == (held.attributes, held.deleted) and not it.missing
+            for it in record.files
+        )
+
+    for held in record.files:
+        is_bare = held.missing and not (held.stored or held.key)
+        if is_bare and same_slot(usurper, held) and is_echo(held):
+            return record.replacing(held, None)
+    return record

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lookalike.library.arrivals import inheriting, living_first, with_facts
+from lookalike.library.arrivals import forked, living_first, with_facts
 from lookalike.library.identity import continued, free_id, holders, retired, same_slot, vacate
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.tagged import GUESSED, KEYWORDS
@@ -81,7 +81,7 @@ def _absorbing(collection: Collection, earlier: ImageRecord, new: ImageRecord) -
     for file in new.files:
         old = _old_entry(earlier, new, file)
         if file.place and not old:
-            file = inheriting(collection, earlier, file)
+            earlier, old = forked(collection, earlier, file)
         earlier = continued(with_facts(earlier, old, new.facts), old, file, guesses)
     return earlier.gaining(new.withdrawn(new.tags, KEYWORDS, GUESSED))
 
