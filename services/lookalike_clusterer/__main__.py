@@ -1,6 +1,7 @@
 import os
 
 from lookalike.library.erasing import erase_expired
+from lookalike.maintenance import daily
 from lookalike.settings import Settings
 from lookalike.storage import Store
 from lookalike.workers import process
@@ -23,6 +24,7 @@ def start(settings: Settings, store: Store) -> process.Handler:
     every(120, lambda: schedule.stalled_changeovers(store))
     every(24 * 3_600, lambda: schedule.tidy(store))
     every(3_600, lambda: erase_expired(store))
+    every(settings.refit_seconds, lambda: daily.keep_up(store, settings))
     every(1, store.collect_garbage)
     watchers = Watchers(store, settings)
     every(1, watchers.wake)

@@ -1,5 +1,6 @@
 """A full disk and a power cut."""
 
+import json
 import random
 import shutil
 import subprocess
@@ -7,10 +8,12 @@ import subprocess
 import pytest
 
 from lookalike.errors import NoRoom
+from lookalike.maintenance import daily
 from lookalike.programs import install
 from lookalike.settings import Settings
 from lookalike_cli.stack.redis_log import find_damage
 from tests.faults import mishaps
+from tests.integration.test_generations import texts_in
 from tests.support.pictures import jpeg
 from tests.support.stack import Stack, eventually
 
@@ -48,22 +51,37 @@ def test_only_damage_with_no_write_after_it_counts_as_unfinished(tmp_path):
         aside.unlink()
 
 
-def test_a_torn_log_is_mended_and_one_damaged_earlier_only_on_request(tmp_path):
-    stack = Stack(tmp_path / "my data", "--extractors=0", "--searchers=0", descriptors="haar")
+def test_a_watched_folders_tags_outlive_a_torn_log_and_a_damaged_one(tmp_path):
+    (photos := tmp_path / "photos").mkdir()
+    for seed in range(2):
+        (photos / f"{seed}.jpg").write_bytes(jpeg(seed))
+    options = {"descriptors": "haar", "refit_seconds": 0.5}
+    stack = Stack(tmp_path / "my data", "--searchers=0", photos, **options)
+    assert "is a file" in stack.cli("up", photos / "0.jpg", check=False).stderr
 
-    def names():
-        return {it.name for it in stack.client.collections()}
+    def tags():
+        return [image.tags for image in stack.client.collection().export()]
 
     with stack:
-        stack.client.create_collection("before")
+        images = stack.client.collection()
+        kept, secret = eventually(lambda: images.info().images == 2 and list(images.export()))
+        images.edit(kept.id, add_tags=["stays"])
+        images.edit(secret.id, add_tags=["a secret"])
+        eventually(lambda: daily.folders(stack.data / "backups"))
+        images.delete(secret.id)
+        images.empty_trash()
+        texts = texts_in(stack.data / "backups")
+        assert (b"a secret" in texts, b"stays" in texts) == (False, True)
         mishaps.cut_power(stack)
+
     mishaps.tear_log(stack.data)
+    stack.arguments = ("--searchers=0", "--extractors=0")
     with stack:
         assert "unfinished write" in stack.output.read_text()
         middle = mishaps.redis_log(stack.data).stat().st_size
-        for name in ("damaged", "after"):
-            stack.client.create_collection(name)
-        assert names() == {"default", "before", "damaged", "after"}
+        for tag in ("damaged", "after"):
+            stack.client.collection().edit(kept.id, add_tags=[tag])
+        assert tags() == [["stays", "damaged", "after"]]
         mishaps.cut_power(stack)
 
     with mishaps.redis_log(stack.data).open("r+b") as log:
@@ -74,8 +92,14 @@ def test_a_torn_log_is_mended_and_one_damaged_earlier_only_on_request(tmp_path):
     assert "acknowledged" in refusal
     assert mishaps.redis_log(stack.data).read_bytes() == damaged
     subprocess.run(refusal.partition("with: ")[2], shell=True, check=True)
+    assert mishaps.redis_log(stack.data).read_bytes() == damaged[:middle]
+
+    (stack.data / "redis").rename(stack.data / "redis-before")
     with stack:
-        assert names() == {"default", "before"}
+        [listed] = json.loads(stack.cli("backups", "--json").stdout)
+        stack.cli("restore", listed["folder"])
+        assert tags() == [["stays"]]
+        assert stack.client.collection().folders()[0].files == 1
 
 
 @pytest.fixture
