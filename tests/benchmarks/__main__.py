@@ -30,6 +30,7 @@ WITHOUT_DATA = {
     "papers": speed.papers,
     "query": speed.queries,
     "extractors": speed.extractors,
+    "backups": stored_files.backups,
 }
 PARTS = WITHOUT_DATA | {
     "quality": quality.retrieval,
