@@ -9,6 +9,7 @@ from lookalike.workers.descriptors import Descriptors
 from lookalike.workers.lanes import Lanes
 from lookalike.workers.patience import every
 from lookalike_clusterer import schedule
+from lookalike_clusterer.duplicates import ask_for_checks
 from lookalike_clusterer.runner import JobRunner
 from lookalike_clusterer.watching import Watchers
 
@@ -25,6 +26,7 @@ def start(settings: Settings, store: Store) -> process.Handler:
     every(24 * 3_600, lambda: schedule.tidy(store))
     every(3_600, lambda: erase_expired(store))
     every(settings.refit_seconds, lambda: daily.keep_up(store, settings))
+    every(2, lambda: ask_for_checks(store))
     every(1, store.collect_garbage)
     watchers = Watchers(store, settings)
     every(1, watchers.wake)

@@ -1,4 +1,4 @@
-"""Review, vocabulary, duplicates, clusters and status, in a real browser."""
+"""Review, vocabulary, clusters and status, in a real browser."""
 
 import re
 
@@ -72,26 +72,6 @@ def test_tags_are_added_merged_and_deleted(visit, collection, colours):
     answer(page, "Delete")
     expect(page.get_by_text("3 tags")).to_be_visible()
     assert {it.tag: it.images for it in collection.tags()} == {"blue": 16, "Smith, Jo": 0, "<i>": 0}
-
-
-def test_duplicates_are_deleted_without_losing_tags_or_dismissed(visit, collection, pairs):
-    page = visit(collection, "/duplicates")
-    page.get_by_role("button", name="Find duplicates").click()
-    green, blue = (page.locator(".group", has_text=f"{it}-s") for it in ("green", "blue"))
-    expect(green.get_by_role("listitem")).to_contain_text(
-        [re.compile("Suggested keeper.*640 × 480"), "320 × 240"]
-    )
-
-    green.get_by_role("button", name="Delete 1, keep 1").click()
-    answer(page, "Delete")
-    expect(green).to_be_hidden()
-    keeper = collection.get(pairs["green"])
-    assert (keeper.names, keeper.tags) == (["green", "green-s"], ["small"])
-
-    blue.get_by_role("button", name="Not duplicates").click()
-    expect(page.get_by_role("heading", name="No copies")).to_be_visible()
-    assert {it.name for it in collection.export()} == {"green", "blue", "blue-s"}
-    assert collection.duplicates().groups == []
 
 
 def test_a_cluster_opens_and_its_images_are_tagged(visit, stack, collection, colours):

@@ -13,6 +13,7 @@ from lookalike_clusterer import neighbours
 from lookalike_clusterer.runner import JobRunner
 from tests.benchmarks.pairs import camera_data, opened, pair, saved
 from tests.support.pictures import encoded, jpeg
+from tests.support.stack import eventually
 
 COFFEE, CAT = Image.fromarray(data.coffee()), Image.fromarray(data.chelsea())
 
@@ -58,6 +59,16 @@ def test_copies_are_grouped_behind_the_one_to_keep_and_nothing_is_deleted(collec
     collection.delete(photos["cat"], photos["coffee small"])
     assert groups(collection) == {"cat small": {"cat tiny"}}
     assert collection.duplicates(kind="copies").total == 1
+
+
+def test_pictures_are_checked_as_they_arrive_and_as_they_come_back(collection, add):
+    ids = add({"coffee": COFFEE, "cat": CAT})
+    eventually(lambda: collection.duplicates().found)
+    collection.delete(ids["cat"])
+    add({"coffee small": COFFEE.reduce(2), "cat small": CAT.reduce(2)})
+    assert eventually(lambda: groups(collection)) == {"coffee": {"coffee small"}}
+    collection.restore(ids["cat"])
+    eventually(lambda: groups(collection).get("cat") == {"cat small"})
 
 
 def test_nothing_is_spare_that_the_keeper_could_not_replace(stack, collection, add):

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from lookalike.errors import BadInput, Conflict, LookalikeError, NotFound, Unavailable
 from lookalike.files.walking import as_text
 from lookalike.library import holding
+from lookalike.library.holding import SETTLING
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import new_step
 from lookalike.schemas.duplicates import Choice, Refusal, Settled, Settlement, Settlements
@@ -19,6 +20,7 @@ from lookalike.storage.folders import require_folder
 from lookalike.storage.originals import open_file, path_of
 from lookalike.storage.steps import StepRecord, differences, stage_step, steps
 from lookalike.storage.write import Write
+from lookalike.tags import without
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class _Pick:
 
 def settle(collection: Collection, asked: Settlements) -> Settled:
     """A group that is refused does not hold up the others. One asked for alone raises its cause."""
-    if asked.step and getattr(steps(collection).get(asked.step), "kind", None) != holding.SETTLING:
+    if asked.step and getattr(steps(collection).get(asked.step), "kind", None) != SETTLING:
         raise NotFound(f"There is no settling with the step {asked.step!r} to add to.")
     step, answer = (
         asked.step or new_step(),
@@ -69,12 +71,13 @@ def _settle(collection: Collection, group: Settlement, step: str) -> list[_Pick]
             _verify(collection, keeper, [file for it in spare for file in it.files])
             verified.add(at_stake)
         merged = _merged(keeper, spare)
+        _secure_tags(collection, write, keeper.record, spare)
         for pick in spare:
             record = merged if pick.record.row == merged.row else pick.record
             write.put(_trashed(record, pick.files, step))
         if all(pick.record.row != merged.row for pick in spare):
             write.put(merged)
-        stage_step(collection, write, step, StepRecord(kind=holding.SETTLING))
+        stage_step(collection, write, step, StepRecord(kind=SETTLING))
         return spare
 
     return collection.transact(plan)
@@ -159,6 +162,18 @@ def _merged(keeper: _Pick, spare: list[_Pick]) -> ImageRecord:
     return record.replacing(kept, attributes).but(
         gained_names=list(dict.fromkeys(names)), distinct_marks=list(marks.values())
     )
+
+
+def _secure_tags(
+    collection: Collection, write: Write, keeper: ImageRecord, spare: list[_Pick]
+) -> None:
+    """Undoing an earlier settling must not take a tag that the keeper now holds for these too."""
+    theirs = [tag for pick in spare if pick.record is not keeper for tag in pick.record.tags]
+    earlier = steps(collection).all() if theirs and keeper.gained_names else {}
+    for table in (differences(collection, it) for it in earlier if earlier[it].kind == SETTLING):
+        if change := table.get(str(keeper.row), write):
+            tags = {tag: change.after.tags[tag] for tag in without(change.after.tags, theirs)}
+            table.put(write, str(keeper.row), change.but(after=change.after.but(tags=tags)))
 
 
 def _trashed(record: ImageRecord, files: list[FileRecord], step: str) -> ImageRecord:
