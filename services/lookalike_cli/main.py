@@ -18,7 +18,7 @@ from lookalike_cli.audit import audit
 from lookalike_cli.descriptors import descriptors
 from lookalike_cli.evaluate import evaluate
 from lookalike_cli.output import printable
-from lookalike_cli.search import search
+from lookalike_cli.search import facets, search
 
 
 class _Commands(click.Group):
@@ -68,6 +68,7 @@ for command in (
     trash.trash,
     trash.undo,
     search,
+    facets,
     evaluate,
     tags.tags,
     duplicates.duplicates,

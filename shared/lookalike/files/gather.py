@@ -77,7 +77,7 @@ def gather(
         guesses = label.guesses if label else []
         images.append(GatheredImage(image.path, image.name, tags, own, attributes, key, guesses))
     notes = []
-    if rows and not any(row.tags for row in rows):
+    if rows and not any(row.tags or row.key for row in rows):
         notes.append("The labels hold no tags, only attributes. Tags go in a column named 'tags'.")
     if pair := repeated_key(rows):
         notes.append(
