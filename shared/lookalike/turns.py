@@ -12,8 +12,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-_SLICE_SECONDS = 0.005
+_SLICE_SECONDS = 0.002
+_CROWD = 4
+
+Asked = TypeVar("Asked")
+Found = TypeVar("Found")
 
 
 class Turns:
@@ -85,3 +90,30 @@ def give_way() -> None:
     if (holder := _holder.get()) and time.monotonic() - holder.since > _SLICE_SECONDS:
         with aside():
             pass
+
+
+class Together(Generic[Asked, Found]):
+    """Work that costs less in a batch, and whose results do not depend on the batch.
+
+    When many wait for the turn, each leaves its item here and goes to the back of the line. The
+    first to come back does them all.
+    """
+
+    def __init__(self, work: Callable[[list[Asked]], list[Found]]) -> None:
+        self._work = work
+        self._left: list[tuple[Asked, list[Found]]] = []
+
+    def __call__(self, item: Asked) -> Found:
+        """May step `aside`."""
+        holder, found = _holder.get(), list[Found]()
+        if holder and len(holder.turns._line) >= _CROWD:
+            self._left.append((item, found))
+            with aside():
+                pass
+            if not found:
+                batch, self._left = self._left, []
+                results = self._work([it for it, _ in batch]) if batch else []
+                for (_, place), result in zip(batch, results, strict=True):
+                    place.append(result)
+        # Still none if another took it along, and has failed or is aside.
+        return found[0] if found else self._work([item])[0]

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lookalike.turns import Turns, aside, give_way
+from lookalike.turns import Together, Turns, aside, give_way
 
 
 def in_turn(turns, action):
@@ -56,3 +56,16 @@ def test_work_that_is_no_longer_wanted_ends_when_its_turn_comes_back_and_frees_t
         reached.append("after")
     assert reached == ["aside"]
     assert in_turn(turns, lambda: "free") == "free"
+
+
+def test_a_crowd_shares_a_batch_and_each_gets_its_own_result():
+    turns, batches = Turns(), []
+    double = Together(lambda items: batches.append(items) or [2 * it for it in items])
+    assert in_turn(turns, lambda: double(21)) == 42
+    with ThreadPoolExecutor(8) as pool:
+        with turns.taken():
+            results = [pool.submit(in_turn, turns, lambda it=it: double(it)) for it in range(8)]
+            while len(turns._line) < 9:
+                time.sleep(0.001)
+        assert [it.result() for it in results] == [0, 2, 4, 6, 8, 10, 12, 14]
+    assert [len(batch) for batch in batches] == [1, 8]

@@ -21,7 +21,7 @@ from lookalike.tagging.hierarchy import raise_ancestors
 from lookalike.tagging.learned import Confidences
 from lookalike.tagging.names import Names
 from lookalike.tagging.places import Places
-from lookalike.turns import aside, give_way
+from lookalike.turns import Together, aside, give_way
 from lookalike.workers.descriptors import Descriptors
 
 # With more examples than a scan takes, the images of one cluster share the examples around it.
@@ -40,6 +40,7 @@ class Annotator:
         self._set_against: tuple[Names | None, Floats | None] = None, None
         self._names: Names | None = None
         self._places: tuple[object, Places] | None = None
+        self._together = Together(self._annotate_all)
 
     def refresh(self, catalog: Catalog, space: Space, vocabulary: Vocabulary) -> None:
         self._catalog, self._space, self._vocabulary = catalog, space, vocabulary
@@ -50,6 +51,8 @@ class Annotator:
         self, asked: Asked, top: int | None = None, read_facts: Callable[[], Facts] | None = None
     ) -> list[Suggestion]:
         """(key, confidence), best first. `read_facts` is for a picture from outside."""
+        if not (top or read_facts):
+            return self._together(asked)
         [confidences] = self._weigh([asked], top or 0)
         if read_facts and self._current_places():
             with aside():
@@ -98,6 +101,9 @@ class Annotator:
             order = np.argsort(labels, kind="stable")
             parts = np.split(ordered[order], np.flatnonzero(np.diff(labels[order])) + 1)
         return [it for part in parts for it in np.array_split(part, len(part) // _GROUP + 1)]
+
+    def _annotate_all(self, asked: list[Asked]) -> list[list[Suggestion]]:
+        return [self.choose(*pair) for pair in zip(asked, self._weigh(asked), strict=True)]
 
     def _weigh(
         self, asked: Sequence[Asked], wanted: int = 0, scan: Scan | None = None
