@@ -107,7 +107,7 @@ class Mirror:
 
     @property
     def contents_version(self) -> object:
-        return self.position, {spec: space.version for spec, space in self._spaces.items()}
+        return self.position, {spec.identity: it.version for spec, it in self._spaces.items()}
 
     def contents(self) -> Contents:
         read_again = (vocabulary.COUNTER, suggesting.COUNTER)
