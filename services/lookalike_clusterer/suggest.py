@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from pyroaring import BitMap
+from threadpoolctl import threadpool_limits
 
 from lookalike.descriptors import Spec
 from lookalike.mirror import upkeep
@@ -42,10 +43,12 @@ def suggest(job: Job, periodic: bool = False) -> None:
     is_whole = not periodic or upkeep.is_outdated(mirror)
     if is_whole:
         run = suggesting.Run(lessons=mirror.catalog.lessons, vocabulary=mirror.vocabulary.digest)
-    rows, done, tally = mirror.catalog.ready - run.done, BitMap(), Tally()
-    for group in mirror.annotator(spec).groups(rows):
-        job.report(len(done), len(rows))
-        done.update(_suggest_for(mirror, spec, group.tolist(), tally))
+    rows, done = mirror.catalog.ready - run.done, BitMap()
+    groups, tally = mirror.annotator(spec).groups(rows), Tally(mirror.catalog.context)
+    with threadpool_limits(1):  # on matrices this small, further threads only spin
+        for group in groups:
+            job.report(len(done), len(rows))
+            done.update(_suggest_for(mirror, spec, group.tolist(), tally))
     if done or is_whole:
         run = run.having_done(run.done | done).but(ended=time.time(), seconds=time.time() - started)
         checked = {key: Checks() for key in keys} | tally.checks() if is_whole else None
@@ -68,8 +71,8 @@ def _suggest_for(mirror: Mirror, spec: Spec, rows: list[int], tally: Tally) -> I
         }
         if _store(mirror, suggested, version):
             break
-    for row, (asked, confidences) in weighed.items():
-        if row in mirror.catalog.looked_at.rows:
+    for asked, confidences in weighed.values():
+        if asked.held or asked.rejected:
             tally.add(confidences, asked.held, asked.rejected)
     return weighed
 

@@ -17,7 +17,8 @@ def start(settings: Settings, store: Store) -> process.Handler:
     descriptors = Descriptors(settings, threads=cores(settings))
     threadpool_limits(1)  # the matrices of a query are too small to share out
     watchdog = Watchdog(settings.decode_seconds)
-    searcher = Searcher(store, descriptors, watchdog, Snapshots(settings.data / "snapshots"))
+    snapshots = Snapshots(settings.data / "snapshots")
+    searcher = Searcher(store, descriptors, watchdog, snapshots, settings.suggest_seconds)
     sys.setswitchinterval(0.0005)  # a question gives up the interpreter at each call to Redis
     gc.disable()  # each pass would walk the whole catalog as it loads
     patiently(searcher.warm_up)

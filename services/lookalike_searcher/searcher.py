@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
@@ -14,6 +15,7 @@ from lookalike.errors import LookalikeError, NotFound, Unavailable, Withdrawn
 from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.mirror.snapshots import Snapshots
+from lookalike.mirror.upkeep import Upkeep
 from lookalike.schemas.collections import ClusterPage
 from lookalike.schemas.duplicates import ImagePair
 from lookalike.schemas.filters import FacetQuery, Filter
@@ -55,7 +57,12 @@ class Searcher:
     """Each question has a thread. Those about one collection take turns: see `lookalike.turns`."""
 
     def __init__(
-        self, store: Store, descriptors: Descriptors, watchdog: Watchdog, snapshots: Snapshots
+        self,
+        store: Store,
+        descriptors: Descriptors,
+        watchdog: Watchdog,
+        snapshots: Snapshots,
+        suggest_seconds: float = 0,
     ) -> None:
         self._store = store
         self._watchdog = watchdog
@@ -65,6 +72,7 @@ class Searcher:
         self._builder = ThreadPoolExecutor(1)
         self._mirrors: dict[str, Mirror] = {}
         self._warm = set(descriptors.offered())
+        self._upkeep: defaultdict[str, Upkeep] = defaultdict(lambda: Upkeep(suggest_seconds))
         self._answering = ThreadPoolExecutor(_AT_ONCE)
         self._room = threading.Semaphore(_AT_ONCE)
 
@@ -96,6 +104,7 @@ class Searcher:
         collections = {it.uid: it for it in self._store.collections.all()}
         for uid in mirrored - collections.keys():
             del self._mirrors[uid]
+            self._upkeep.pop(uid, None)
         self._snapshots.keep_only(collections)
         for collection in collections.values():
             mirror, specs = self._mirror(collection), self._descriptors.of(collection)
@@ -106,6 +115,8 @@ class Searcher:
                 mirror.catch_up()
                 mirror.hold_only(specs)
                 self._ask_for_names(mirror)
+                if self._upkeep[collection.uid].is_due(mirror):
+                    self._store.submit_once(collection, "suggest", periodic=True)
                 self._snapshots.save_if_due(mirror)
 
     def _reply(

@@ -40,6 +40,7 @@ class Settings(BaseSettings):
     max_backlog: int = Field(100_000, ge=1)
     refit_seconds: float = Field(60, gt=0)
     scan_seconds: float = Field(300, gt=0)
+    suggest_seconds: float = Field(5, ge=0)
     lease_seconds: float = Field(8, ge=2)
     stall_seconds: int = Field(60, ge=1)
     decode_seconds: float = Field(120, gt=0)

@@ -13,7 +13,6 @@ from lookalike import imaging
 from lookalike.descriptors import SPECS
 from lookalike.errors import BadInput, Conflict, NotFound
 from lookalike.files.keyword_lists import Keyword
-from lookalike.library import vocabulary
 from lookalike.library.images import edited
 from lookalike.maintenance.backup import backup
 from lookalike.maintenance.catalog import Catalog
@@ -22,7 +21,7 @@ from lookalike.maintenance.folder import MANIFEST, Folder
 from lookalike.maintenance.restore import restore
 from lookalike.schemas.images import Edit, ManifestEntry
 from lookalike.schemas.service import NewKey
-from lookalike.storage import index
+from lookalike.storage import index, vocabulary
 from lookalike.storage.collection import Collection
 from lookalike.storage.objects import Objects, object_name
 from lookalike.storage.originals import open_original
@@ -128,7 +127,9 @@ def test_a_restored_stack_answers_as_the_old_one_did_without_extracting(tmp_path
 def test_all_that_is_stored_comes_back_and_pending_images_go_on(
     bench, new_bench, records, tmp_path
 ):
-    vocabulary.declare(bench.collection, [Keyword("declared")])
+    bench.collection.transact(
+        lambda write: vocabulary.stage(bench.collection, write, add=[Keyword("declared")])
+    )
     Vectors(bench.collection, HAAR).put_names({"declared": np.ones(HAAR.width)})
     bench.store.keys.issue(NewKey(name="shop"))
     bench.add([jpeg(0)], ["same bytes"], bench.store.collections.create("other", ["haar"]))

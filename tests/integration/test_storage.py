@@ -9,11 +9,11 @@ import pytest
 from lookalike.descriptors import SPECS
 from lookalike.errors import Conflict, NotFound, Unavailable
 from lookalike.files.keyword_lists import Keyword
-from lookalike.library import uploads, vocabulary
+from lookalike.library import uploads
 from lookalike.library.images import edited
 from lookalike.schemas.images import Edit
 from lookalike.schemas.service import Worker
-from lookalike.storage import Store, objects, write
+from lookalike.storage import Store, objects, vocabulary, write
 from lookalike.storage.database import Transaction
 from lookalike.storage.duplicates import Verdicts, found_at, note_found
 from lookalike.storage.garbage import Garbage
@@ -169,7 +169,9 @@ def test_the_files_of_an_upload_that_died_are_collected_after_an_hour(bench, mon
 
 def test_what_was_derived_for_vanished_tags_and_collections_is_dropped(bench):
     bench.add([jpeg(1)], ["In Use"])
-    vocabulary.declare(bench.collection, [Keyword("declared")])
+    bench.collection.transact(
+        lambda write: vocabulary.stage(bench.collection, write, add=[Keyword("declared")])
+    )
     vectors, needed = Vectors(bench.collection, HAAR), {"In Use", "declared"}
     texts = {*REFERENCE_TEXTS, *map(str.lower, needed)}
     vectors.put_names(dict.fromkeys([*texts, "vanished"], np.ones(HAAR.width)))

@@ -1,9 +1,12 @@
 """The tree of tags, and suggestions that keep up with it."""
 
+import io
+
 import pytest
+from PIL import ExifTags, Image
 
 from lookalike.errors import BadInput, NotFound
-from lookalike.schemas.images import ImageEdit
+from lookalike.schemas.images import ImageEdit, ManifestEntry
 from tests.support.pictures import COLOURS, jpeg
 
 KEYWORDS = "Colours\n\tcool\n\t\tblue\n\t\t\t{navy}\n\t\tgreen\n\tred\n[Places]\n\tGraz\n"
@@ -143,3 +146,49 @@ def test_trust_comes_from_examples_left_out_in_turn(stack, collection, colours):
     }
     assert lowest == {"red": (7, 7, 8), "green": (8, 8, 8), "blue": (9, 8, 8)}
     assert trust["green"].summary == "At 80%, 8 of 8 checked are right; 5 more examples would help."
+
+
+def test_only_a_rename_respells_a_tag(stack, collection, tree):
+    before = counts(collection)
+    stack.client.wait(collection.declare_tags(["COLOURS|RED", "colours | Cool|Teal"]))
+    assert counts(collection) == before | {"Colours|cool|Teal": 0}
+    collection.rename_tags(["colours"], "COLOURS")
+    assert {tag.partition("|")[0] for tag in counts(collection)} == {"COLOURS"}
+
+
+def test_a_place_is_judged_by_position_in_a_stored_picture_and_in_a_query(stack, collection):
+    def red_bus(seed, north, west):
+        exif, saved = Image.Exif(), io.BytesIO()
+        exif.get_ifd(ExifTags.IFD.GPSInfo).update(
+            {1: "N", 2: (north, 0, 0), 3: "W", 4: (west, 0, 0)}
+        )
+        Image.open(io.BytesIO(jpeg(seed, "red"))).save(saved, "JPEG", exif=exif)
+        return saved.getvalue()
+
+    def offered(*query, **options):
+        return {it.tag for it in collection.search(*query, **options).annotations}
+
+    london, cardiff = (51.507, 0.128), (51.481, 3.179)
+    examples = [red_bus(seed, *london) for seed in range(6)]
+    stack.upload(collection, examples, [ManifestEntry(tags=["bus", "London"])] * 6)
+    stack.upload(
+        collection, [jpeg(seed, "green") for seed in range(6)], [ManifestEntry(tags=["park"])] * 6
+    )
+    [stored] = stack.upload(collection, [red_bus(7, *cardiff)])
+    assert offered(like=[stored.id]) == offered(red_bus(8, *cardiff)) == {"bus"}
+    assert offered(red_bus(8, *london)) == offered(jpeg(8, "red")) == {"bus", "London"}
+
+
+def test_the_command_keeps_a_tree_of_tags(stack, collection, colours, tmp_path):
+    def tags(*arguments):
+        return stack.cli("tags", *arguments, "-c", collection.name).stdout
+
+    (tmp_path / "list.txt").write_text(KEYWORDS, "utf-16")
+    assert tags("declare", "--file", str(tmp_path / "list.txt")) == "7 declared\n"
+    assert tags("move", "red", "--under", "Colours") == "8 images changed\n"
+    tags("synonyms", "Colours|red", "scarlet")
+    assert tags("export") == "blue\n" + KEYWORDS.replace("red\n", "red\n\t\t{scarlet}\n").replace(
+        "[", "green\n["
+    )
+    stack.client.wait(collection.suggest())
+    assert "8 of 8 checked are right" in tags("trust", "green")

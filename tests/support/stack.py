@@ -46,6 +46,7 @@ class Stack:
     def __init__(self, data, *arguments, environment=(), **settings):
         self.data = Path(data)
         self.arguments = arguments
+        settings.setdefault("suggest_seconds", 0)  # or records would change under a test's hands
         self.environment = environment_for(data, **settings) | dict(environment)
         [self.port] = free_ports(1)
         self.url = f"http://127.0.0.1:{self.port}"

@@ -94,6 +94,6 @@ def mentions_in(collection: Collection) -> vocabulary.Ask:
 
 
 def _declare(collection: Collection, keywords: list[Keyword]) -> Accepted:
-    vocabulary.declare(collection, keywords)
+    vocabulary.declare(collection, keywords, mentions_in(collection))
     names = [name for it in keywords for name in (it.tag, *it.synonyms)]
     return accepted(store().submit(collection, "vocabulary", tags=names))

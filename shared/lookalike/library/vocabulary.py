@@ -17,7 +17,8 @@ from lookalike.storage import vocabulary
 from lookalike.storage.collection import Collection
 from lookalike.storage.steps import StepRecord, stage_step
 from lookalike.storage.write import Write
-from lookalike.tags import ancestors, distinct, leaf, moved, path_of, tag_key, tidy, without
+from lookalike.tagging.hierarchy import lineage
+from lookalike.tags import distinct, leaf, levels, moved, path_of, tag_key, tidy, without
 
 DELETION = "delete-tags"
 
@@ -25,13 +26,18 @@ Ask = Callable[[Sequence[str]], Mentions]  # of a searcher: what lies in these b
 Rename = Callable[[str], str | None]  # None: deleted
 
 
-def declare(collection: Collection, keywords: Sequence[Keyword]) -> None:
-    """A tag that is declared already takes the new spelling, and keeps its synonyms."""
+def declare(collection: Collection, keywords: Sequence[Keyword], ask: Ask) -> None:
+    """A tag that is known keeps its spelling and its synonyms, and so do its ancestors."""
+    roots = distinct(levels(it.tag)[0] for it in keywords)
+    spellings = {tag_key(tag): tag for tag in ask(roots).tags}
+
+    def as_known(tag: str) -> str:
+        known = (it for it in reversed(lineage(tag_key(tag))) if it in spellings)
+        return next((moved(tag, key, spellings[key]) for key in known), tidy(tag))
 
     def plan(write: Write) -> None:
         known = vocabulary.watch(collection, write)
-        tidied = (replace(it, tag=tidy(it.tag)) for it in keywords)
-        joined = _joined(tidied, known)
+        joined = _joined((replace(it, tag=as_known(it.tag)) for it in keywords), known)
         if (total := len(known | joined)) > max(limits.MAX_DECLARED_TAGS, len(known)):
             raise BadInput(
                 f"That would make {total:,} declared tags, and a collection has at most "
@@ -85,7 +91,7 @@ def move(collection: Collection, tags: Sequence[str], under: str | None, ask: As
     """Put these branches below another tag, or with None at the top."""
     above = [tidy(under)] if under else []
     for tag in tags:
-        if under and tag_key(tag) in (tag_key(under), *ancestors(tag_key(under))):
+        if under and tag_key(tag) in lineage(tag_key(under)):
             raise BadInput(f"{tag!r} cannot be moved into itself.")
     spellings = {tag_key(it): it for it in require_known(tags, ask).tags}
     paths = {tag: path_of([*above, leaf(spellings.get(tag_key(tag), tag))]) for tag in tags}
@@ -135,8 +141,7 @@ def _renaming(paths: Mapping[str, str | None]) -> Rename:
     by_key = {tag_key(branch): to for branch, to in paths.items()}
 
     def new_name(tag: str) -> str | None:
-        key = tag_key(tag)
-        for branch in (key, *reversed(ancestors(key))):
+        for branch in reversed(lineage(tag_key(tag))):
             if branch in by_key:
                 return (to := by_key[branch]) and moved(tag, branch, to)
         return tag

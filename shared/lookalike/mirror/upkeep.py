@@ -26,7 +26,7 @@ def is_outdated(mirror: Mirror) -> bool:
 
 
 class Upkeep:
-    """Watches one mirror. A run is due once things have been quiet for `quiet_seconds`."""
+    """Watches one mirror. A run is due after `quiet_seconds` without a change; with 0, never."""
 
     def __init__(self, quiet_seconds: float) -> None:
         self._quiet_seconds = quiet_seconds
@@ -34,6 +34,8 @@ class Upkeep:
         self._since = self._not_before = 0.0
 
     def is_due(self, mirror: Mirror) -> bool:
+        if not self._quiet_seconds:
+            return False
         run, now = mirror.last_run, time.time()
         seen = (len(mirror.catalog.ready), mirror.catalog.lessons, mirror.vocabulary.digest, run)
         if seen != self._seen:
@@ -41,12 +43,10 @@ class Upkeep:
         if not (mirror.vocabulary.keys and mirror.catalog.ready) or now < self._not_before:
             return False
         quiet, new = (now - self._since) / self._quiet_seconds, len(waiting(mirror))
+        is_a_heap = new > max(_WORTH_A_RUN, len(mirror.suggested_rows) / 4)
         is_due = (
             (new > 0 and quiet >= 1)
-            or (
-                new > max(_WORTH_A_RUN, len(mirror.suggested_rows) / 4)
-                and now - run.ended > self._quiet_seconds
-            )
+            or is_a_heap
             or (quiet >= _TAGGING_PATIENCE and is_outdated(mirror))
         )
         if is_due:  # a run that fails changes nothing, and is not to be repeated at once

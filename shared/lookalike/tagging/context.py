@@ -1,6 +1,7 @@
 """Tags that say where a picture comes from, and not what it shows: `archive`, `2019`, `box 4`.
 
 Nobody had to look at an image to give it such a tag, so it says nothing of what else is there.
+Nor does a tag that only says who is in it or where it was taken.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +10,7 @@ import numpy as np
 from pyroaring import BitMap
 
 from lookalike.arrays import Floats, Rows
+from lookalike.tagging.hierarchy import is_filed_as_place, is_proper_name
 
 Members = Mapping[str, BitMap]  # the rows that bear each tag
 
@@ -42,6 +44,7 @@ class ContextFinder:
             context |= layer
         filed = [tag for tag in order if runs[tag] >= _RUN and tag not in context]
         context.update(tag for tag in filed if self._is_varied(tag, members[tag], everything))
+        context.update(tag for tag in members if is_proper_name(tag) or is_filed_as_place(tag))
         while context:  # a tag that always comes with others hides nothing
             described = _rows_of(members.keys() - context, members)
             kept = {tag for tag in context if _share(members[tag], described) <= 1 - _BARE_SHARE}

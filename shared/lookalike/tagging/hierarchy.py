@@ -4,8 +4,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 
-from lookalike.tags import SEPARATOR, ancestors
+from lookalike.tags import SEPARATOR, ancestors, levels
 
+# Below these, a level is somebody's name: `People|Rose` is no flower.
+_BRANCHES_OF_NAMES = frozenset(
+    {"people", "persons", "who", "family", "friends", "pets", "personen", "personnes", "personas"}
+)
+_BRANCHES_OF_PLACES = frozenset(
+    {"places", "place", "locations", "location", "where", "orte", "lieux", "lugares", "luoghi"}
+)
 _SURE = 0.65  # a tag this likely stands, whatever its siblings' chances
 _RIVAL = 0.5  # a sibling with this share of a tag's confidence puts it in doubt
 
@@ -19,6 +26,14 @@ def lineage(tag: str) -> tuple[str, ...]:
 def implied(tags: Iterable[str]) -> dict[str, None]:
     """The tags with their ancestors, as an ordered set."""
     return {path: None for tag in tags for path in lineage(tag)}
+
+
+def is_proper_name(tag: str) -> bool:
+    return not _BRANCHES_OF_NAMES.isdisjoint(levels(tag.lower())[:-1])
+
+
+def is_filed_as_place(tag: str) -> bool:
+    return not _BRANCHES_OF_PLACES.isdisjoint(levels(tag.lower())[:-1])
 
 
 def raise_ancestors(confidences: dict[str, float]) -> None:

@@ -36,14 +36,17 @@ def weigh(
     A tag that is left out has next to no chance.
     """
     weighed: list[Confidences] = []
-    context = examples.context
+    context, with_ancestors = examples.context, implied(examples.context)
     for batch in batched(asked, BATCH):
         size = wanted and wanted + max(len(it.held) + len(it.rejected) for it in batch)
         # An image with only context tags is as unknown as an untagged one.
         found = _weigh(batch, examples.without_context(), names, size)
         if context:
             for plain, whole in zip(found, _weigh(batch, examples, names, size), strict=True):
-                plain.update({tag: whole.get(tag, 0.0) for tag in context & {*plain, *whole}})
+                for tag in context.intersection(plain):
+                    del plain[tag]
+                for tag in with_ancestors.keys() & whole.keys():
+                    plain[tag] = max(plain.get(tag, 0.0), whole[tag])
         weighed += found
     for confidences in weighed:
         raise_ancestors(confidences)

@@ -8,7 +8,8 @@ import numpy as np
 
 from lookalike.arrays import Floats, Rows
 from lookalike.descriptors import Words
-from lookalike.tags import leaf, levels
+from lookalike.tagging.hierarchy import is_proper_name
+from lookalike.tags import leaf
 
 Embed = Callable[[Sequence[str]], Floats]  # a descriptor's `describe_texts`
 
@@ -22,15 +23,7 @@ _PLACES = ("paris", "italy", "texas", "tokyo", "berlin", "kenya")
 REFERENCE_TEXTS = (*_BLANKS, *_BACKDROPS, *_PROPER_NAMES, *_PLACES)
 _PLACE_MARGIN = 0.22  # `soho` and `lake district` are above it, `harbour` and `holiday` below
 
-# Below these, a level is somebody's name: `People|Rose` is no flower.
-_BRANCHES_OF_NAMES = frozenset(
-    {"people", "persons", "who", "family", "friends", "pets", "personen", "personnes", "personas"}
-)
 _PRIOR_IMAGES = 8  # a smaller background than this is outweighed by what is usual
-
-
-def is_proper_name(tag: str) -> bool:
-    return not _BRANCHES_OF_NAMES.isdisjoint(levels(tag.lower())[:-1])
 
 
 def name_texts(tag: str, synonyms: Iterable[str] = ()) -> list[str]:

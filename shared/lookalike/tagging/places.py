@@ -11,13 +11,10 @@ from pyroaring import BitMap
 from scipy.spatial import KDTree
 
 from lookalike.tagging.circumstances import Circumstances, Points, Whereabouts
-from lookalike.tagging.hierarchy import implied
-from lookalike.tagging.names import Names, is_proper_name
-from lookalike.tags import leaf, levels
+from lookalike.tagging.hierarchy import implied, is_filed_as_place, is_proper_name
+from lookalike.tagging.names import Names
+from lookalike.tags import leaf
 
-_BRANCHES_OF_PLACES = frozenset(
-    {"places", "place", "locations", "location", "where", "orte", "lieux", "lugares", "luoghi"}
-)
 _CERTAIN = 0.97
 _LEAST_REACH_KM = 15
 _WIDEST_KM = 1_500  # a tag whose examples lie further apart is no one place
@@ -50,7 +47,7 @@ class Places:
         sounding = names.sounding_like_places() if names and where.positioned else ()
         for tag in tags:
             there = where.taken_in(leaf(tag))
-            if is_proper_name(tag) or not (there or tag in sounding or _is_filed_as_place(tag)):
+            if is_proper_name(tag) or not (there or tag in sounding or is_filed_as_place(tag)):
                 continue
             located = taught(tag) & where.positioned
             doubts = len(located - there) + len(rejected(tag) & there)
@@ -58,7 +55,7 @@ class Places:
             if is_named:
                 self._by_name[leaf(tag)].append(tag)
                 self._named.add(tag)
-            if located and (is_named or not there or _is_filed_as_place(tag)):
+            if located and (is_named or not there or is_filed_as_place(tag)):
                 self._measure(tag, located)
         self._voters = np.array(examples & where.positioned if self._extents else [], np.int64)
         self._tree = KDTree(where.points(self._voters))
@@ -111,7 +108,3 @@ class Places:
             for tag in self._extents.keys() & implied(taught(voter)):
                 votes[tag] += weight
         return votes
-
-
-def _is_filed_as_place(tag: str) -> bool:
-    return not _BRANCHES_OF_PLACES.isdisjoint(levels(tag)[:-1])

@@ -54,33 +54,42 @@ class Checks:
 class Tally:
     """Compares what examples were given with what they would have been offered."""
 
-    def __init__(self) -> None:
+    def __init__(self, context: Collection[str] = ()) -> None:
+        self._context = implied(context)
         self._checks: defaultdict[str, Checks] = defaultdict(Checks)
-        self._tagged = 0
+        self._tagged = self._described = 0
 
     def add(
         self, confidences: Mapping[str, float], taught: Collection[str], rejected: Collection[str]
     ) -> None:
-        """A picture with only rejections says nothing of other tags, nor one with only `Birds`
-        of `Birds|Wren`."""
-        given = implied(taught)
+        """A picture with only rejections or context tags says nothing of other tags, nor one with
+        only `Birds` of `Birds|Wren`."""
+        given, is_described = implied(taught), not self._context.keys() >= set(taught)
         undivided = set(taught).difference(it for tag in taught for it in lineage(tag)[:-1])
-        self._tagged += bool(given)
+        self._tagged, self._described = self._tagged + bool(given), self._described + is_described
         for tag in given:
             self._checks[tag].examples += 1
-        for tag in () if given else rejected:
-            self._checks[tag].others += 1
+        for tag in rejected:
+            self._checks[tag].others += not (given if tag in self._context else is_described)
         for tag, confidence in confidences.items():
             if (percent := round(100 * confidence)) < THRESHOLDS[0]:
                 continue
             is_refused = any(it in rejected for it in lineage(tag))
-            if tag in given or is_refused or (given and undivided.isdisjoint(lineage(tag))):
+            is_asked = given if tag in self._context else is_described
+            if tag in given or is_refused or (is_asked and undivided.isdisjoint(lineage(tag))):
                 counts = self._checks[tag].right if tag in given else self._checks[tag].wrong
                 for at, threshold in enumerate(THRESHOLDS):
                     counts[at] += percent >= threshold
 
     def checks(self) -> dict[str, Checks]:
+        def others(tag: str, it: Checks) -> int:
+            return (
+                it.others
+                + (self._tagged if tag in self._context else self._described)
+                - it.examples
+            )
+
         return {
-            tag: Checks(it.examples, it.others + self._tagged - it.examples, it.right, it.wrong)
+            tag: Checks(it.examples, others(tag, it), it.right, it.wrong)
             for tag, it in self._checks.items()
         }

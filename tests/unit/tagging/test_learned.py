@@ -337,7 +337,7 @@ def test_siblings_that_look_alike_give_their_parent():
     assert all(answer[0][1] > 0.8 for answer in answers if answer[0][0] == "gull")
 
 
-@pytest.mark.parametrize("partly", [["boats"]])
+@pytest.mark.parametrize("partly", [["boats"], ["people|anna"]])
 def test_a_partly_tagged_picture_hardly_counts_against_a_tag(partly):
     def confidence(others):
         world = World()
