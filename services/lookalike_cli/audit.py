@@ -70,7 +70,7 @@ def _deciding(decision: "Decision", done: str) -> Callable[..., None]:
         outcomes = client.decide(decision, chosen)
         show(outcomes, as_json, [])
         if not as_json:
-            say(f"{done} {sum(it.findings for it in outcomes):,} findings.")
+            say(f"Findings {done}: {sum(it.findings for it in outcomes):,}")
             for step in filter(None, (it.step for it in outcomes)):
                 say(f"To take it back: lookalike undo {step} -c {collection}")
 
@@ -81,7 +81,7 @@ audit.command(
     "fix",
     help="Correct the tags, and move leaked, blurred, blank or outlying images to the trash. "
     "IMAGE is a name, a file or an id.",
-)(_deciding("fix", "Fixed"))
+)(_deciding("fix", "fixed"))
 audit.command("dismiss", help="Mark findings as false, for later audits too.")(
-    _deciding("dismiss", "Dismissed")
+    _deciding("dismiss", "dismissed")
 )

@@ -107,7 +107,7 @@ def test_the_command_lists_fixes_and_dismisses(stack, flawed):
     assert get_args(FindingKind) == KINDS
     name = ("-c", flawed.name)
     assert "blue -> Red" in stack.cli("audit", "--last", *name).stdout
-    assert "Fixed 2 " in stack.cli("audit", "fix", "--kind", "leak", *name).stdout
+    assert "fixed: 2" in stack.cli("audit", "fix", "--kind", "leak", *name).stdout
     stack.cli("audit", *name, "dismiss", "blank.jpg")
     counts = json.loads(stack.cli("audit", "--json", *name).stdout)["counts"]
     assert (counts["leak"], counts["blank"], counts["blurred"]) == (0, 0, 1)
