@@ -47,6 +47,7 @@ PAGES = [
     Page("audit", "/audit", "Audit", "warning"),
     Page("vocabulary", "/vocabulary", "Vocabulary", "tag"),
     Page("import", "/import", "Import", "upload", "elsewhere"),
+    Page("folders", "/folders", "Folders", "folder"),
     Page("trash", "/trash", "Trash", "trash"),
     Page("status", "/status", "Status", "pulse"),
     Page("keys", "/keys", "Keys", "key", owner_only=True),

@@ -1,7 +1,7 @@
 // Leads a newcomer from an empty collection to the first accepted suggestions.
 
 import { api } from "./api.js";
-import { collection, isOwner, mayWrite, pages, wordsDescriptor } from "./context.js";
+import { collection, isOwner, mayWrite, wordsDescriptor } from "./context.js";
 import { h, icon, iconButton, patch } from "./dom.js";
 import { count, number } from "./format.js";
 import { offerJob } from "./jobs.js";
@@ -17,7 +17,7 @@ const link = (url, primary = false, ...label) =>
   h(primary ? "a.button.primary" : "a.button", { href: url }, label);
 
 const waysIn = () => [
-  isOwner && "/folders" in pages && link(href("/folders"), true, icon("folder"), "Watch a folder"),
+  isOwner && link(href("/folders"), true, icon("folder"), "Watch a folder"),
   link(href("/import"), !isOwner, icon("upload"), "Import images"),
 ];
 

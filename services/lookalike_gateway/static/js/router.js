@@ -62,7 +62,7 @@ export function start() {
   history.scrollRestoration = "manual";
   addEventListener("scroll", () => {
     const { page } = router;
-    if (page?.root.isConnected && !page.root.ariaBusy) page.memory.scroll = scrollY;
+    if (page?.root.isConnected && !main.ariaBusy) page.memory.scroll = scrollY;
   });
   addEventListener("pagehide", () =>
     sessionStorage.setItem("visits", JSON.stringify([...memories])),
@@ -115,7 +115,7 @@ async function mount() {
   const page = (router.page = newPage(name));
   const { root, signal, memory } = page;
   const spinner = root.appendChild(loading());
-  root.ariaBusy = "true";
+  main.ariaBusy = "true";
   redraw();
   const rendered = import(`./pages/${name}.js`)
     .then((module) => module.default(page))
@@ -136,6 +136,6 @@ async function mount() {
   await rendered;
   if (signal.aborted) return;
   if (memory.scroll) scrollTo(0, memory.scroll);
-  root.ariaBusy = null;
+  main.ariaBusy = null;
   document.title = `${root.querySelector("h1")?.textContent} · Lookalike`;
 }
