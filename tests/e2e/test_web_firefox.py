@@ -9,7 +9,8 @@ from tests.support.exiftool import packet
 from tests.support.pictures import jpeg
 from tests.support.stack import eventually
 from tests.support.tools import firefox
-from tests.support.web import verdicts, write
+from tests.support.watching import write
+from tests.support.web import verdicts
 
 # Its profile turns telemetry and updates off. Whatever else would leave the machine has no route.
 OFFLINE = {

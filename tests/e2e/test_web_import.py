@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from tests.support.exiftool import packet
 from tests.support.pictures import encoded, jpeg, scene
-from tests.support.web import look_at, stopped, write
+from tests.support.watching import write
+from tests.support.web import look_at, stopped
 
 LOSE_ONE_ANSWER = """() => {
     const real = fetch;

@@ -1,7 +1,7 @@
 """Each kind of search, and the viewer, in a real browser."""
 
 import re
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from PIL import Image
@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from lookalike.schemas.images import ManifestEntry
 from tests.support.pictures import encoded, jpeg, scene
+from tests.support.web import SCREENS, look_at
 
 PASTE = """([bytes, name]) => {
     const clipboardData = new DataTransfer();
@@ -39,7 +40,7 @@ def with_words(stack):
 
 def test_words_find_a_picture_and_the_search_has_a_link(stack, with_words, visit):
     names = ["red", "green", "blue"]
-    stack.upload(
+    items = stack.upload(
         with_words, [jpeg(1, it) for it in names], [ManifestEntry(name=it) for it in names]
     )
     page = visit(with_words)
@@ -51,6 +52,9 @@ def test_words_find_a_picture_and_the_search_has_a_link(stack, with_words, visit
     page.reload()
     expect(page.locator(".tile img").first).to_have_attribute("alt", "green")
     expect(page.get_by_role("textbox", name="Search")).to_have_value("green shapes")
+
+    page.goto(f"/?{urlencode({'c': with_words.name, 'like': items[0].id, 'q': 'at night'})}")
+    expect(page.get_by_role("link", name="Content")).to_have_attribute("href", re.compile("q=at"))
 
 
 def test_more_like_this_follows_the_mode_the_marks_the_filters_and_the_history(
@@ -140,6 +144,11 @@ def test_asking_for_copies_of_a_dropped_crop_shows_the_matched_region(
     assert (region["x"] - tile["x"]) / tile["width"] == pytest.approx(0.25, abs=0.04)
     assert region["height"] / tile["height"] == pytest.approx(0.75, abs=0.04)
 
+    page.set_viewport_size(SCREENS["phone"])
+    look_at(page, "copies")
+    tile, label = (page.locator(it).bounding_box() for it in (".tile", ".tile .badge"))
+    assert label["height"] < 0.25 * tile["height"]
+
 
 def test_the_viewer_shows_a_tiff_and_edits_downloads_and_deletes_it(
     visit, stack, collection, colours
@@ -208,13 +217,15 @@ def test_a_long_list_loads_as_it_scrolls_keeps_few_tiles_and_is_found_again(
 
 def test_a_long_press_starts_a_selection_on_a_touch_screen(visit, collection, colours):
     phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
-    page = visit(collection, options=phone)
+    page = visit(collection, options=phone, like=colours["red"][0])
+    expect(page.get_by_role("application")).to_be_visible()
     box = page.locator(".tile").first.bounding_box()
     finger = [{"x": box["x"] + 60, "y": box["y"] + 60}]
     devtools = page.context.new_cdp_session(page)
     devtools.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": finger})
     expect(page.get_by_text("1 selected")).to_be_visible()
     devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    expect(page.get_by_role("button", name="Refine: less like this")).to_be_visible()
     page.locator(".tile > a").nth(1).tap()
     expect(page.get_by_text("2 selected")).to_be_visible()
 

@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 from lookalike.schemas.images import ManifestEntry
 from tests.support.pictures import COLOURS, jpeg
-from tests.support.web import answer, expect_tiles, look_at, stopped, tile, write
+from tests.support.watching import write
+from tests.support.web import answer, expect_tiles, look_at, stopped, tile
 
 
 def test_status_shows_a_failed_import_with_its_causes_and_a_hanging_redis(visit, stack, collection):

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from lookalike import Client
-from lookalike.errors import Unavailable
+from lookalike.errors import NotFound, Unavailable
 from lookalike.library import extracted
 from lookalike.storage.collection import Collection
 from lookalike.storage.objects import Objects
@@ -79,6 +79,32 @@ def test_a_store_that_is_down_gives_503_and_costs_accepted_work_nothing(
     assert len(list(collection.export())) == 2
     assert signals.process_of(stack, "extractor-1") == extractor
     eventually(lambda: any(task in it.get("tasks", ()) for it in log_of(stack, "extractor-1")))
+
+
+def test_a_store_that_fails_during_a_delete_loses_nothing_and_leaves_nothing(stack, collection):
+    kept, restored, erased = (
+        it.id for it in stack.upload(collection, [jpeg(it) for it in range(3)])
+    )
+    url, stored = (
+        f"/api/v1/collections/{collection.name}",
+        stack.store.collections.get(collection.name),
+    )
+    row = stored.require([erased])[0].row
+    with signals.down(stack, "redis"):
+        assert_refused_for_now(stack.http.post(f"{url}/delete", json={"ids": [kept]}), "Redis")
+    assert len(collection.look_up([kept, restored, erased])) == 3
+    eventually(lambda: stack.http.get("/readyz").is_success)
+
+    with signals.down(stack, "minio"):
+        assert collection.delete(restored, erased) == 2
+        assert collection.restore(restored) == 1
+        assert collection.empty_trash() == 1
+    eventually(lambda: stack.http.get("/readyz").is_success)
+    assert {image.id for image in collection.export()} == {kept, restored}
+    assert stack.http.get(f"{url}/images/{restored}/original").content == jpeg(1)
+    stack.store.collect_garbage()
+    with pytest.raises(NotFound):
+        stored.thumbnail(row)
 
 
 @pytest.mark.parametrize(

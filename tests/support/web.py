@@ -90,13 +90,6 @@ def verdicts(collection, ids, tag="red"):
     )
 
 
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return folder
-
-
 @contextmanager
 def stopped(pid):
     """A process of the test's own stack hangs."""
