@@ -131,7 +131,7 @@ def test_the_keeper_gains_what_the_others_have_at_that_moment_until_it_is_undone
     assert (kept.names, len(kept.files)) == (["cat", "cat small", "cat tiny"], 1)
     assert kept.attributes == {"year": 2020, "album": "A"}
     assert (done.files, set(groups(collection)), collection.trash().total) == (2, {"coffee"}, 2)
-    with pytest.raises(NotFound, match="has no image"):  # as from a page that is out of date
+    with pytest.raises(NotFound, match="is in the trash"):  # as from a page that is out of date
         collection.settle(photos["cat small"], photos["cat"])
     with pytest.raises(BadInput, match="both kept and spare"):
         collection.settle(photos["cat"], photos["cat"])
