@@ -7,9 +7,10 @@ import pytest
 
 from lookalike import Client
 from lookalike.errors import Conflict, Unauthorized
-from lookalike.library import collections, erasing, images, steps, tags, trash
+from lookalike.library import collections, erasing, images, steps, trash, vocabulary
 from lookalike.schemas.base import Page
 from lookalike.schemas.images import ImageEdit, ManifestEntry
+from lookalike.schemas.questions import Mentions
 from tests.support.watching import photo, write
 
 
@@ -77,6 +78,9 @@ def test_undoing_steps_in_reverse_gives_back_each_earlier_state(bench, seed):
     chance, collection, words = random.Random(seed), bench.collection, ["sea", "SEA", "hill", "dog"]
     records, history = bench.add([photo(it) for it in range(3)], ["sea"]), []
 
+    def ask(tags):
+        return Mentions(tags=list(tags), rows=[it.row for it in records])
+
     def state():
         return [
             (it.tags, {*it.rejected}, {*it.removed}, it.files)
@@ -93,7 +97,11 @@ def test_undoing_steps_in_reverse_gives_back_each_earlier_state(bench, seed):
             changed = trash.delete_rows(collection, [record.row])
         elif action < 0.3:
             to = chance.choice([*words, None])
-            changed = tags.rename(collection, [word], to, [it.row for it in records])
+            changed = (
+                vocabulary.rename(collection, [word], to, ask)
+                if to
+                else vocabulary.delete(collection, [word], ask)
+            )
         elif collection.find([record.id]):
             changed = images.edit(collection, [edit], undoable=True)
         if state() != before:

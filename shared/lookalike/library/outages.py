@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from lookalike.files.survey import Survey
+from lookalike.records.base import blind
 from lookalike.storage.folders import KnownSubfolder
 
 _FEW = 3  # the last files of a folder may well be deleted, but hardly all of many
@@ -17,7 +18,7 @@ def find_offline(
     filled = filled_subfolders(survey) if losses else set()
     offline: dict[str, str] = {}
     for prefix in sorted(losses):
-        before, now = known.get(prefix), survey.subfolders.get(prefix)
+        before, now = known.get(blind(prefix)), survey.subfolders.get(prefix)
         if any(above in offline for above in prefixes_of(prefix)):
             continue
         if prefix in survey.errors:

@@ -109,26 +109,29 @@ class _Scan:
 
     def _hide(self, vanished: set[Listed]) -> dict[str, str]:
         """Mark them as missing, but for those that are only offline. Returns what is."""
-        table = folders.subfolders(self._collection, self._folder.id)
-        known = table.all()
+        known = folders.subfolders(self._collection, self._folder.id).all()
         offline = find_offline(self._survey, known, (it.name for it in vanished))
         offline = {name: cause for name, cause in offline.items() if name.startswith(self._scope)}
         offline |= {name: it for name, it in self._survey.errors.items() if name[-1:] in ("", "/")}
         gone = [it for it in vanished if not self._is_out_of_reach(it.name, offline)]
         self._change(gone, lambda record, file, _: record.replacing(file, file.gone_missing()))
 
-        write = Write()
-        for name in filled_subfolders(self._survey) & self._survey.subfolders.keys():
-            now = self._survey.subfolders[name]
-            if known.get(name) != (
-                it := KnownSubfolder(inode=now.inode, is_attached=now.is_attached)
-            ):
-                table.put(write, name, it)
-        for name in known.keys() - self._survey.subfolders.keys():
-            if name.startswith(self._scope) and not self._is_out_of_reach(name, offline):
-                table.drop(write, name)
-        self._collection.commit(write)
+        self._remember_subfolders(known, forget_others=not (self._scope or offline))
         return offline
+
+    def _remember_subfolders(self, known: dict[str, KnownSubfolder], forget_others: bool) -> None:
+        table, found = (
+            folders.subfolders(self._collection, self._folder.id),
+            self._survey.subfolders,
+        )
+        write = Write()
+        for name in filled_subfolders(self._survey) & found.keys():
+            now = KnownSubfolder(inode=found[name].inode, is_attached=found[name].is_attached)
+            if known.get(blind(name)) != now:
+                table.put(write, blind(name), now)
+        for name in known.keys() - set(map(blind, found)) if forget_others else ():
+            table.drop(write, name)
+        self._collection.commit(write)
 
     def _is_out_of_reach(self, name: str, offline: dict[str, str]) -> bool:
         return name in self._survey.errors or any(it in offline for it in prefixes_of(name))

@@ -75,6 +75,7 @@ def passed_over(collection: Collection, folder: str) -> Table[Failure]:
 
 
 def subfolders(collection: Collection, folder: str) -> Table[KnownSubfolder]:
+    """By blinded name."""
     return Table(collection, f"subfolders:{folder}", KnownSubfolder)
 
 
