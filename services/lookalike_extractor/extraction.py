@@ -41,6 +41,7 @@ class Extractor:
 
     def extract(self, claimed: list[str]) -> None:
         """What is claimed at once is one collection's."""
+        self._store.objects.require_room()  # before the work, which would be repeated in vain
         uid, members = dereference(claimed[0])[0], [dereference(it)[1] for it in claimed]
         rows = [int(member) for member in members if member.isdigit()]
         try:

@@ -13,7 +13,6 @@ from lookalike.library.folder_status import outages
 from lookalike.schemas.service import Role, Status
 from lookalike.storage import history
 from lookalike.storage.requirements import check_durable
-from lookalike.storage.room import Room
 from lookalike_gateway.access import Caller
 from lookalike_gateway.context import gateway, store
 
@@ -71,7 +70,7 @@ def status(asking: Caller) -> Status:
 def require_room() -> None:
     """For the request's body, which is not read before this."""
     # Twice, as the spool file can be on the same disk.
-    Room(gateway().settings.stores_folder).require_for_pictures(2 * (request.content_length or 0))
+    store().objects.require_room(2 * (request.content_length or 0))
     if (waiting := store().extraction.backlog()) >= gateway().settings.max_backlog:
         raise Unavailable(f"{waiting} images wait for extraction. Uploads resume as they drain.")
 

@@ -90,6 +90,7 @@ def _operation(operation: Operation) -> Json:
             "431": _REFUSED_BY_SERVER,
             "4XX": failure,
             "503": failure,
+            "507": failure,
         },
     }
     if operation.body:

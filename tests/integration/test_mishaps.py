@@ -126,6 +126,8 @@ def test_a_full_disk_stops_uploads_and_neither_searches_nor_deletions_nor_a_star
         before = stack.pids()
         mishaps.fill(disk, leaving=20_000_000)
         serves(items[0])
+        stack.client.collection().empty_trash()
+        eventually(lambda: len(list(stack.store.objects.names())) == 2 * 3)
         assert stack.pids() == before
         mishaps.fill(disk)
         eventually(lambda: shutil.disk_usage(disk).free)

@@ -5,7 +5,7 @@ import os
 import random
 import secrets
 import socket
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lookalike_cli.stack.supervisor import Program
@@ -14,6 +14,10 @@ HOST = "127.0.0.1"
 
 _DURABLE = "appendonly yes\nappendfsync always"
 _VOLATILE = "appendonly no\nmaxmemory 2gb"
+_ADVICE = (
+    ". If its files are damaged, move {} away, start again, and restore a backup: "
+    "`lookalike backups` lists the daily ones."
+)
 
 
 @dataclass(frozen=True)
@@ -79,9 +83,10 @@ def configure(data: Path, programs: Path) -> Servers:
             "MINIO_API_DELETE_CLEANUP_INTERVAL": "5s",  # until then, a deleted object takes room
         },
     )
+    durable = _redis("redis", programs, data / "redis", redis, password, _DURABLE)
     return Servers(
         [
-            _redis("redis", programs, data / "redis", redis, password, _DURABLE),
+            replace(durable, advice=_ADVICE.format(durable.folder)),
             _redis("broker", programs, data / "run", broker, password, _VOLATILE),
             minio,
         ],

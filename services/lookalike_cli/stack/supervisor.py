@@ -24,6 +24,7 @@ class Program:
     command: list[str]
     environment: Mapping[str, str] = field(default_factory=dict)
     folder: Path | None = None
+    advice: str = ""  # for when it does not start
 
 
 class Child:
@@ -95,6 +96,7 @@ class Supervisor:
             if child.process.poll() is not None:
                 raise LookalikeError(
                     f"{child.program.name} did not start: {child.last_line()} (see {child.log})"
+                    + child.program.advice
                 )
 
     def revive(self) -> None:

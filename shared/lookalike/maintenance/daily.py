@@ -58,7 +58,7 @@ def _renew(store: Store, settings: Settings, folder: Folder) -> None:
             drop(folder, outdated)
         return
     try:
-        Room(settings.stores_folder).require_for_pictures()
+        Room(settings.stores_folder).require_for_records()
         Backup(store, folder, pictures=False).run(lambda *_: None)
     finally:
         drop(folder, [*outdated, *folder.generations()[: -settings.daily_backups]])

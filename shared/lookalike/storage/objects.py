@@ -104,8 +104,11 @@ class Objects:
         self.put_bytes("probe", b"probe")
         self.remove(["probe"])
 
-    def put(self, name: str, content: BinaryIO, size: int) -> None:
+    def require_room(self, size: int = 0) -> None:
         self._room.require_for_pictures(size)
+
+    def put(self, name: str, content: BinaryIO, size: int) -> None:
+        self.require_room(size)
         with _outages():
             self._client.put_object(self._bucket, name, content, size, num_parallel_uploads=1)
 
