@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydantic import BaseModel
 
@@ -29,6 +29,7 @@ from lookalike.workers.descriptors import Descriptors
 from lookalike.workers.watchdog import Watchdog
 from lookalike_searcher import batch, browsing, listing, suggestions, vocabulary
 from lookalike_searcher.copies import differences
+from lookalike_searcher.recent import RecentAnswers
 from lookalike_searcher.search import search
 
 log = logging.getLogger(__name__)
@@ -73,6 +74,7 @@ class Searcher:
         self._mirrors: dict[str, Mirror] = {}
         self._warm = set(descriptors.offered())
         self._upkeep: defaultdict[str, Upkeep] = defaultdict(lambda: Upkeep(suggest_seconds))
+        self._recent = RecentAnswers()
         self._answering = ThreadPoolExecutor(_AT_ONCE)
         self._room = threading.Semaphore(_AT_ONCE)
 
@@ -125,7 +127,7 @@ class Searcher:
         answer: str | LookalikeError
         try:
             still_wanted = partial(self._store.broker.require_wanted, reply_to)
-            answer = self._answer(question, name, body, image, still_wanted).model_dump_json()
+            answer = self._answer(question, name, body, image, still_wanted)
         except Withdrawn:
             self._store.broker.count("withdrawn")
             return
@@ -144,24 +146,36 @@ class Searcher:
         body: str,
         image: str | None,
         still_wanted: Callable[[], None],
-    ) -> BaseModel:
+    ) -> str:
         mirror = self._mirror(self._store.collections.get(name))
         borrowed = self._store.broker.borrow(image) if image else nullcontext()
         with borrowed as upload, mirror.turns.taken(still_wanted):
             still_wanted()
             mirror.catch_up()
             if question == "search":
-                query = Query.model_validate_json(body)
-                with self._watchdog.watching():
-                    return search(mirror, query, upload, self._fingerprints)
-            if question == "differences":
-                pair = ImagePair.model_validate_json(body)
-                with self._watchdog.watching():
-                    return differences(self._store, mirror.collection, pair, self._fingerprints)
-            if question == "search-batch":
-                return batch.search_all(mirror, Batch.model_validate_json(body), self._fingerprints)
-            schema, answer = _ANSWERS[question]
-            return answer(mirror, schema.model_validate_json(body))
+                return self._search(mirror, body, upload)
+            found = self._work_out(mirror, question, body)
+        return found.model_dump_json()
+
+    def _search(self, mirror: Mirror, body: str, upload: BinaryIO | None) -> str:
+        query = Query.model_validate_json(body)
+
+        def work_out() -> str:
+            with self._watchdog.watching():
+                return search(mirror, query, upload, self._fingerprints).model_dump_json()
+
+        reads_picture = upload or query.crop or query.copies or query.regions
+        return work_out() if reads_picture else self._recent.get(mirror, body, work_out)
+
+    def _work_out(self, mirror: Mirror, question: Question, body: str) -> BaseModel:
+        if question == "differences":
+            pair = ImagePair.model_validate_json(body)
+            with self._watchdog.watching():
+                return differences(self._store, mirror.collection, pair, self._fingerprints)
+        if question == "search-batch":
+            return batch.search_all(mirror, Batch.model_validate_json(body), self._fingerprints)
+        schema, answer = _ANSWERS[question]
+        return answer(mirror, schema.model_validate_json(body))
 
     def _mirror(self, collection: Collection) -> Mirror:
         mirror = self._mirrors.get(collection.uid) or self._mirrors.setdefault(

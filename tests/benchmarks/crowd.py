@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import random
 import shutil
 import threading
 import time
@@ -21,22 +22,26 @@ from tests.support.stack import Stack
 CLIENTS = 16
 IMAGES = 250
 SECONDS = 4
+KINDS = {2: "each query new", 1: f"by one of {IMAGES} ids"}
 SEARCH = "/api/v1/collections/default/search"
 
 
-def searching(stack, ids, goes_on, pause=0):
-    """The times of searches by id, from a client that takes little of the machine itself."""
+def searching(stack, ids, goes_on, pause=0, likes=2):
+    """The times of searches by id, from a client that takes little of the machine itself.
+
+    Two random ids make a query that is new to the searcher. One soon repeats an earlier one.
+    """
     headers = {"Authorization": f"Bearer {stack.key}", "Content-Type": "application/json"}
 
-    def search(image_id):
-        connection.request("POST", SEARCH, json.dumps({"like": [image_id]}), headers)
+    def search(like):
+        connection.request("POST", SEARCH, json.dumps({"like": like}), headers)
         answer = connection.getresponse()
         assert (answer.read(), answer.status)[1] == 200
 
-    times, chance = [], np.random.default_rng()
+    times, chance = [], random.Random()
     with closing(http.client.HTTPConnection("127.0.0.1", stack.port)) as connection:
         while goes_on():
-            times.append(seconds(search, ids[chance.integers(len(ids))]))
+            times.append(seconds(search, chance.sample(ids, likes)))
             time.sleep(pause)
     return times
 
@@ -46,7 +51,7 @@ def during(duration):
     return lambda: time.monotonic() < end
 
 
-def rate(stack, ids):
+def rate(stack, ids, likes):
     """Searches a second, and what each costs the gateway and the searcher."""
     processes = [psutil.Process(stack.pids()[name]) for name in ("gateway", "searcher-1")]
 
@@ -57,7 +62,9 @@ def rate(stack, ids):
     searching(stack, ids, during(1))
     before, goes_on = spent(), during(SECONDS)
     with ThreadPoolExecutor(CLIENTS) as pool:
-        done = sum(pool.map(lambda _: len(searching(stack, ids, goes_on)), range(CLIENTS)))
+        done = sum(
+            pool.map(lambda _: len(searching(stack, ids, goes_on, 0, likes)), range(CLIENTS))
+        )
     costs = "CPU ms: gateway {:.1f}, searcher {:.1f}".format(*1_000 * (spent() - before) / done)
     return done / SECONDS, costs
 
@@ -78,14 +85,15 @@ def crowd(bench):
         ).json().get("annotations"):
             time.sleep(0.5)
         time.sleep(3)  # for the names of the tags
-        before = earlier and rate(stack, ids)
+        before = earlier and [rate(stack, ids, likes) for likes in KINDS]
     with Stack(data) as stack:
         settle(stack)
-        ours, costs = rate(stack, ids)
-        report(f"{CLIENTS} clients, by id", f"{ours:.0f} /s; {costs}")
-        if before:
-            report("the earlier version", "{:.0f} /s; {}".format(*before))
-            report("ratio", f"{ours / before[0]:.2f}x")
+        for at, (likes, kind) in enumerate(KINDS.items()):
+            ours, costs = rate(stack, ids, likes)
+            report(f"{CLIENTS} clients, {kind}", f"{ours:.0f} /s; {costs}")
+            if before:
+                theirs, costs = before[at]
+                report("the earlier version", f"{theirs:.0f} /s; {costs}: {ours / theirs:.2f}x")
         _beside_slow_questions(stack, ids)
 
 
@@ -96,6 +104,7 @@ def _beside_slow_questions(stack, ids):
         "a 48-megapixel PNG": lambda: collection.search(huge),
         "new words": lambda: collection.search(text=f"a boat number {next(numbers)}"),
         "a search for copies": lambda: collection.search(like=ids[:1], copies=True),
+        "a page of 1,000": lambda: collection.search(like=random.sample(ids, 2), k=1_000),
         "images to review": collection.to_review,
     }
     alone = 1_000 * np.percentile(searching(stack, ids, during(SECONDS / 2), 0.01), 95)

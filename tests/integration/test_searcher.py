@@ -18,6 +18,7 @@ from lookalike.schemas.service import Worker
 from lookalike.storage.collection import Collection
 from lookalike.storage.vectors import Vectors
 from lookalike_gateway.context import _has_left
+from lookalike_searcher import searcher as searcher_module
 from lookalike_searcher.searcher import Searcher
 from tests.support.pictures import jpeg
 from tests.support.stack import eventually
@@ -89,6 +90,19 @@ def test_a_question_whose_caller_has_left_goes_no_further(bench, start, slow_mod
     before = bench.store.broker.counters().get("withdrawn", 0)
     slow_model.go.set()
     eventually(lambda: bench.store.broker.counters().get("withdrawn") == before + 1)
+
+
+def test_a_repeated_search_is_not_worked_out_again_until_something_changes(
+    bench, start, monkeypatch
+):
+    first, second = bench.add([jpeg(1), jpeg(2)])
+    start()
+    runs, real = [], searcher_module.search
+    monkeypatch.setattr(searcher_module, "search", lambda *it: runs.append(1) or real(*it))
+    assert [search(bench, like=[first.id]) for _ in range(3)] == [[second.id]] * 3
+    assert len(runs) == 1
+    bench.erase([second.row])
+    assert search(bench, like=[first.id]) == []
 
 
 def test_a_caller_has_left_when_it_has_closed_its_connection():
