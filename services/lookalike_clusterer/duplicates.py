@@ -41,8 +41,9 @@ _ALL_PAIRS = 5  # in a group up to this size, so that any member can be the keep
 def ask_for_checks(store: Store) -> None:
     for collection in store.collections.all():
         with suppress(NotFound):
-            least = _DURING_IMPORT if collection.counts().pending else 1
-            if changes_unchecked(collection) >= least and not any(
+            changes = changes_unchecked(collection)
+            is_due = changes >= _DURING_IMPORT or (changes and not collection.counts().pending)
+            if is_due and not any(
                 job.kind == "duplicates" for job in store.tasks.open_jobs(collection)
             ):
                 note_asked(collection)

@@ -1,14 +1,12 @@
 """Copies and duplicates through the service, with wang1k and corel5k in one collection."""
 
 import io
-from contextlib import suppress
 
 import numpy as np
 from PIL import Image
 
-from lookalike.errors import Conflict
 from tests.benchmarks.alterations import KINDS, altered_file
-from tests.benchmarks.bench import medians, report, seconds, settle
+from tests.benchmarks.bench import medians, report, settle
 
 QUERIES = 100
 
@@ -17,16 +15,6 @@ def _both(bench):
     """The corel5k collection with wang1k added, since importing both again takes long."""
     collection = bench.collection("corel5k")
     assert collection.add(bench.data / "wang1k/images").complete
-    return _refitted(bench, collection)
-
-
-def _a_tenth(bench):
-    """In runs of 100, as look-alikes come in runs and they are what costs time."""
-    samples = [*bench.samples("wang1k"), *bench.samples("corel5k")]
-    with suppress(Conflict):
-        bench.stack.client.create_collection("a tenth")
-    collection = bench.stack.client.collection("a tenth")
-    assert collection.add(*(it.path for at, it in enumerate(samples) if at % 1_000 < 100)).complete
     return _refitted(bench, collection)
 
 
@@ -68,13 +56,3 @@ def _contact_sheet(bench, collection, disputed):
             sheet.paste(picture, (number % 4 * 340 + side * 162, number // 4 * 164))
     sheet.save(path := bench.work / "disputed.png")
     return path
-
-
-def duplicates(bench):
-    times = []
-    for collection in (_a_tenth(bench), _both(bench)):
-        times.append(seconds(bench.stack.client.wait, collection.find_duplicates()))
-        groups = [collection.duplicates(kind=kind, k=1).total for kind in ("copies", "similar")]
-        figures = f"{times[-1]:.1f} s; {groups[0]} groups of copies, {groups[1]} of similar shots"
-        report(f"{collection.info().images} images", figures)
-    report("ten times the images", f"{times[1] / times[0]:.1f}x the time")

@@ -82,7 +82,7 @@ export function groupCard(page, group, against) {
       h("strong.clip", { title: item.path }, image.name),
       h("span.muted", {}, `${resolution(image)} · ${bytes(image.size)}`),
       h("span.muted.clip", {}, more.filter(Boolean).join(" · ")),
-      h("span.relation", {}, item === suggested ? `Suggested as ${group.reason}` : image.note),
+      h("span.relation", {}, item === suggested ? `Suggested because ${group.reason}` : image.note),
       h(
         "div",
         {},
@@ -96,7 +96,7 @@ export function groupCard(page, group, against) {
 
   /** @param {Item} item */
   function file(item) {
-    const reason = item === suggested && h("span.muted.note", {}, `Suggested as ${group.reason}`);
+    const reason = item === suggested && h("span.muted.note", {}, `Suggested because ${group.reason}`);
     const path = h("span.grow.name", {}, item.path, reason);
     return h("li", { key: item.key }, path, h("span.write", {}, keepBox(item)));
   }
