@@ -33,6 +33,8 @@ def keep_up(store: Store, settings: Settings) -> None:
         if folder.path.exists() or (settings.daily_backups and has_content(store)):
             with folder.writing(store.database.origin(), wait=True):
                 _renew(store, settings, folder)
+    except Unavailable:  # an outage or a full disk, which Status names already
+        return
     except (LookalikeError, OSError) as error:
         failure = f"The daily backup into {settings.backups_folder} fails: {error}"
     history.note_backup_failure(store.database, failure)

@@ -7,7 +7,6 @@ from pathlib import Path
 from lookalike.errors import NoRoom
 
 _RESERVE = 1024**3  # or a tenth of a small disk
-_MINIO_RESERVE = 0.01  # the share of a disk that MinIO refuses to fill
 
 
 class Room:
@@ -17,18 +16,18 @@ class Room:
         self._folder = folder
 
     def require_for_pictures(self, size: int = 0) -> None:
-        self._require("objects", size, 1, _MINIO_RESERVE)
+        self._require("objects", size, 1)
 
     def require_for_records(self) -> None:
         """Records may use half of the reserve, so that tagging outlasts importing."""
-        self._require("redis", 0, 0.5, 0)
+        self._require("redis", 0, 0.5)
 
-    def _require(self, store: str, size: int, part: float, least_share: float) -> None:
+    def _require(self, store: str, size: int, part: float) -> None:
         if self._folder is None:
             return
         disk = shutil.disk_usage(self._folder / store)
         reserve = part * min(_RESERVE, disk.total / 10) + _rewrite_size(self._folder / "redis")
-        needed = size + max(reserve, least_share * disk.total)
+        needed = size + reserve
         if disk.free < needed:
             raise NoRoom(
                 f"The disk is nearly full: {self._folder} has {disk.free / 1e6:,.0f} MB free, and "
