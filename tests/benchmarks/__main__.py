@@ -13,6 +13,7 @@ from tests.benchmarks import (
     copy_search,
     crowd,
     features,
+    folders,
     metadata,
     quality,
     recall,
@@ -27,6 +28,8 @@ from tests.benchmarks.bench import Bench
 WITHOUT_DATA = {
     "import": speed.imports,
     "in-place": speed.in_place,
+    "room": folders.room,
+    "scans": folders.scans,
     "papers": speed.papers,
     "query": speed.queries,
     "extractors": speed.extractors,

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from tests.faults import mishaps
+from tests.faults import mishaps, upgrading
 from tests.faults.cluster import ClusterStack
 from tests.faults.harness import Plan, run
 from tests.support.stack import WITHOUT_MODEL, Stack
@@ -23,6 +23,7 @@ def parse_options():
     for name in ("seed", "images", "kills", "pauses", "power_cuts", "stalls", "full_disks"):
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=getattr(Plan, name))
     parser.add_argument("--failovers", type=int, default=0, help="Run on Redis Cluster.")
+    parser.add_argument("--upgrade-kills", type=int, default=4, help="While format 1 is upgraded.")
     parser.add_argument("--model", action="store_true", help="Run the model too.")
     parser.add_argument(
         "--no-sweep", action="store_true", help="Leases never end. Expect a failure."
@@ -43,6 +44,12 @@ def main():
     kind = ClusterStack if options["failovers"] else Stack
 
     folder, began = Path(tempfile.mkdtemp(prefix="lookalike-faults-")), time.monotonic()
+    upgrade, violations = {}, []
+    if kills := options.pop("upgrade_kills"):
+        images, seed = min(options["images"], 1_000 * (kills + 1)), options["seed"]
+        upgrade["upgrade kills"], violations = upgrading.run(
+            folder / "old", images, kills, seed, say
+        )
     (disk := folder / "disk").mkdir()
     with ExitStack() as held:
         try:
@@ -54,9 +61,13 @@ def main():
             options["full_disks"] = 0
         with kind(disk / "data", "--extractors=2", "--searchers=2", **settings) as stack:
             outcome = run(stack, Plan(**options), say)
-    print(json.dumps(outcome.figures() | {"seconds": round(time.monotonic() - began)}, indent=2))
-    if outcome.violations:
-        say(*outcome.violations[:20], f"FAILED. The logs are in {folder}", sep="\n")
+    print(
+        json.dumps(
+            outcome.figures() | upgrade | {"seconds": round(time.monotonic() - began)}, indent=2
+        )
+    )
+    if violations := [*(f"upgrade: {it}" for it in violations), *outcome.violations]:
+        say(*violations[:20], f"FAILED. The logs are in {folder}", sep="\n")
         raise SystemExit(1)
     shutil.rmtree(folder)
 
