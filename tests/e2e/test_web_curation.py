@@ -113,7 +113,7 @@ def test_the_status_page_reclusters_and_manages_collections(visit, stack, collec
     page.get_by_role("button", name=f"Delete {name}").click()
     page.get_by_label("Type its name").fill(name)
     page.keyboard.press("Enter")
-    page.wait_for_url("**/trash?c=default")
+    page.wait_for_url("**/trash?c=default&show=collections")
     assert name not in [it.name for it in stack.client.collections()]
 
     page.get_by_role("link", name="API").click()

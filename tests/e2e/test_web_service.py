@@ -56,14 +56,14 @@ def test_a_key_is_made_shown_once_and_revoked(visit, stack, collection):
 def test_images_tags_and_collections_come_back_from_the_trash(visit, stack, collection, colours):
     blue = colours["blue"][::-1]
     page = visit(collection, tag="blue")
-    for _ in range(2):
+    for is_undone in (True, False):
         expect_tiles(page, blue)
         for image_id in blue[:3]:
             tile(page, image_id).click(modifiers=["Shift"])
         page.get_by_role("button", name="Delete").click()
         answer(page, "Delete")
         expect_tiles(page, blue[3:])
-        if _ == 0:
+        if is_undone:
             page.get_by_role("button", name="Undo").click()
     collection.delete_tags(["green"])
     other = stack.client.create_collection(f"{collection.name} too", ["haar"])
@@ -74,14 +74,19 @@ def test_images_tags_and_collections_come_back_from_the_trash(visit, stack, coll
     tile(page, blue[0]).click()
     look_at(page, "trash")
     page.get_by_role("group", name="Selection").get_by_role("button", name="Restore").click()
+    page.get_by_role("link", name="Tags").click()
+    expect(page.get_by_role("button", name="Restore “green”")).to_be_visible()
+    look_at(page, "trash-tags")
     page.get_by_role("button", name="Restore “green”").click()
-    expect(page.get_by_role("heading", name="Deleted tags")).to_be_hidden()
+    expect(page.get_by_role("heading", name="No deleted tags")).to_be_visible()
+    page.get_by_role("link", name="Images").click()
     page.get_by_role("button", name="Empty the trash").click()
     expect(page.get_by_text("This erases 2 images")).to_be_visible()
     answer(page, "Empty the trash")
     expect(page.get_by_role("heading", name="No deleted images")).to_be_visible()
     assert {it.tag: it.images for it in collection.tags()} == {"red": 8, "green": 8, "blue": 6}
 
+    page.get_by_role("link", name="Collections").click()
     page.get_by_role("button", name=f"Restore {other.name}").click()
     page.keyboard.press("Enter")
     expect(page.get_by_role("combobox", name="Collection")).to_have_value(other.name)

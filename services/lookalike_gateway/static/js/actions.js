@@ -5,8 +5,8 @@ import { collection } from "./context.js";
 import { around } from "./dom.js";
 import { toast } from "./notices.js";
 import { redraw } from "./store/drawing.js";
-import { hold } from "./store/images.js";
-import { refresh } from "./store/live.js";
+import { catchUp, hold } from "./store/images.js";
+import { reloadAll } from "./store/live.js";
 
 const SETTLE_MILLISECONDS = 1500; // a list that is slow to reload holds up no message for longer
 const UNDOS_KEPT = 100;
@@ -51,7 +51,7 @@ export async function act(action) {
 /** As `act`, for a caller that shows the failure itself.
  * @template T @param {Action<T>} action */
 export async function perform({ run, done, undo: reverse, isUndo, busy = [], leaving = [] }) {
-  const release = hold(busy, leaving);
+  const [endBusy, endLeaving] = [hold(busy, []), hold([], leaving)];
   // Items that leave at once cannot be hit twice, so their control is free for the next ones.
   const control = click.ended || leaving.length ? null : click.control;
   click.acted ||= !click.ended;
@@ -63,7 +63,7 @@ export async function perform({ run, done, undo: reverse, isUndo, busy = [], lea
   unsaved += 1;
   const answered = latest.then(run).then((answer) => ((entry.steps = stepsOf(answer)), answer));
   latest = answered.catch(() => {}).finally(() => (unsaved -= 1));
-  const shown = latest.then(refresh).finally(release);
+  const shown = latest.then(catchUp).then(endBusy).then(reloadAll).then(endLeaving);
   try {
     const answer = await answered;
     entry.text = typeof done === "function" ? done(answer) : done;

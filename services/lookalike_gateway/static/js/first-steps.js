@@ -71,12 +71,10 @@ function stepsFor({ tags, images, pending }, job) {
   const [best] = tags
     .filter((it) => it.suggested)
     .sort((one, other) => other.suggested - one.suggested);
-  const tagSome = link(
-    href("/", { teaching: true }),
-    !tags.length,
-    icon("tag"),
-    "Tag some pictures",
-  );
+  const isTagging = new URLSearchParams(location.search).has("teaching");
+  const tagSome =
+    !isTagging &&
+    link(href("/", { teaching: true }), !tags.length, icon("tag"), "Tag some pictures");
   return [
     {
       title: pending ? `Add pictures (${number(pending)} on their way)` : "Add pictures",
@@ -89,7 +87,7 @@ function stepsFor({ tags, images, pending }, job) {
     {
       title: "Give it your tags",
       done: tags.length > 0,
-      text: `Lookalike suggests only your own words. Tag a few pictures${wordsDescriptor ? ", or just name the tags that you want" : ""}.`,
+      text: `Lookalike suggests only your own words. Open a picture, or select several, and tag them${wordsDescriptor ? ", or just name the tags that you want" : ""}.`,
       tools: [tagSome, wordsDescriptor && link(href("/vocabulary"), false, "Name your tags")],
     },
     {

@@ -41,8 +41,10 @@ export function offerJob(page, { button, kind, label, start, done }) {
   }
   /** @param {string} id */
   async function report(id) {
-    const [{ error }] = await Promise.all([service.get(`/tasks/${id}`), refresh()]);
-    if (error) toast(`${label} failed. ${error}`, { bad: true });
+    const task = await service.get(`/tasks/${id}`);
+    if (!hasEnded(task)) return void (followed ??= id); // the list was read before it began
+    await refresh();
+    if (task.error) toast(`${label} failed. ${task.error}`, { bad: true });
     else if (done) toast(done);
   }
   const active = new Live(page, read, { every: 5000 });

@@ -2,6 +2,8 @@
 
 import { redraw } from "../store/drawing.js";
 
+const MOST_REMEMBERED = 1000; // a tab's storage holds a few megabytes
+
 export class Selection {
   /** @type {Set<string>} */
   #ids;
@@ -62,7 +64,7 @@ export class Selection {
   }
 
   #changed() {
-    this.list.memory.selected = [...this.#ids];
+    this.list.memory.selected = this.#ids.size <= MOST_REMEMBERED ? [...this.#ids] : [];
     redraw();
   }
 }

@@ -69,7 +69,7 @@ function card(folder, failed) {
   ];
   /** @param {Api["Offline"]} part */
   const offline = ({ name, cause }) =>
-    `${name ? `${name} is offline` : "Offline"}: ${cause} Its images stay, and can still be searched.`;
+    `${name ? `${name} is offline` : "Offline"}: ${cause.replace(/\.?$/, ".")} Its images stay, and can still be searched.`;
   const rows = failed?.failures.map(({ name, cause }) => ({ name, error: cause }));
   return h(
     "section.card.stack",

@@ -165,5 +165,5 @@ async function remove({ name, images, pending }) {
       await service.post(`/trash/${found.id}/restore`);
     },
   });
-  if (deleted && name === collection.name) location.assign("/trash");
+  if (deleted && name === collection.name) location.assign("/trash?show=collections");
 }

@@ -4,37 +4,54 @@ import { act } from "../actions.js";
 import { api, service } from "../api.js";
 import { collection, mayWrite, seesAll } from "../context.js";
 import { ask, field } from "../dialog.js";
-import { h, iconButton, patch } from "../dom.js";
+import { fill, h, iconButton, patch, say } from "../dom.js";
 import { idsOf, inPages, nameOf } from "../edits.js";
 import { ago, baseName, count } from "../format.js";
 import { Gallery } from "../gallery/gallery.js";
 import { barButton, selectAll, selectionBar } from "../gallery/selection-bar.js";
 import { empty } from "../notices.js";
 import { href } from "../router.js";
-import { draw, redraw } from "../store/drawing.js";
-import { imageList } from "../store/list.js";
-import { live } from "../store/live.js";
-import { row } from "../widgets.js";
+import { draw } from "../store/drawing.js";
+import { imageList, List } from "../store/list.js";
+import { choice, listEnd, row } from "../widgets.js";
 
-const STEPS_SHOWN = 5;
+const KEPT = "What you delete stays here for 30 days.";
+
+/** @type {Record<string, (page: Page) => Promise<unknown>>} */
+const KINDS = { Images: showImages, Tags: showTags, Changes: showChanges };
+if (seesAll) KINDS.Collections = showCollections;
 
 /** @param {Page} page */
-export default async function (page) {
-  const { parts, memory } = page;
+export default function (page) {
+  const { parts, params } = page;
+  const names = Object.keys(KINDS);
+  const shown = names.find((name) => name.toLowerCase() === params.get("show")) ?? names[0];
+  fill(
+    parts.kinds,
+    names.map((name) => choice(name, href("/trash", { show: name.toLowerCase() }), name === shown)),
+  );
+  parts.empty.hidden = shown === "Collections";
+  parts.empty.onclick = emptyTrash;
+  return KINDS[shown](page);
+}
+
+/** @param {Page} page */
+function showImages(page) {
+  const { parts } = page;
   /** @param {number} offset @param {number} k */
   async function load(offset, k) {
-    const { images, total, tags } = await api.get("/trash", { offset, k });
-    return { items: images, total, tags };
+    const { images, total } = await api.get("/trash", { offset, k });
+    return { items: images, total };
   }
   const list = imageList(page, load, { now: (image) => image });
-  const gallery = new Gallery(page, parts.grid, list, {
+  const gallery = new Gallery(page, parts.content, list, {
     picking: true,
     openable: false,
     selectable: mayWrite,
     badge: (image) => baseName(image.name),
     actions: (image) =>
       iconButton("undo", `Restore ${image.name}`, () => restore([image]), ".write"),
-    empty: () => empty("trash", "No deleted images", "What you delete stays here for 30 days."),
+    empty: () => empty("trash", "No deleted images", KEPT),
   });
   selectionBar(
     page,
@@ -42,38 +59,41 @@ export default async function (page) {
     barButton("undo", "Restore", () => restore(gallery.chosen), ".primary.labelled"),
   );
   parts.selectAll.onclick = () => selectAll(gallery, true);
-
-  memory.steps ??= STEPS_SHOWN;
-  const [changes, collections] = await Promise.all([
-    live(page, () => api.get("/steps", { k: memory.steps })),
-    live(page, async () => (seesAll ? (await service.get("/trash")).collections : []), {
-      every: 10_000,
-    }),
-    list.ready,
-  ]);
-  parts.moreSteps.onclick = () => (
-    (memory.steps = Math.min(memory.steps + 50, 1000)),
-    changes.reload().then(redraw)
-  );
   draw(page, () => {
-    /** @type {Api["Step"][]} */
-    const tags = list.answer?.tags ?? [];
-    const { steps, total } = changes.value;
-    const others = steps.filter(({ step }) => !tags.some((it) => it.step === step));
-    for (const [name, rows] of Object.entries({
-      tags: tags.map((step) => stepRow(step, "Restore")),
-      steps: others.map((step) => stepRow(step, "Undo")),
-      collections: collections.value.map(collectionRow),
-    })) {
-      patch(parts[name], rows);
-      parts[`${name}Section`].hidden = !rows.length;
-    }
-    parts.moreSteps.hidden = steps.length >= total;
-    parts.images.hidden = !list.total;
+    parts.selectAll.hidden = !list.total;
     patch(parts.count, list.total && count(list.total, "image"));
-    parts.empty.disabled = !list.total && !total;
-    parts.empty.onclick = () => emptyTrash(list.total ?? 0);
   });
+  return list.ready;
+}
+
+/** @template T @param {Page} page @param {List<T>} list @param {(item: T) => Child} rowOf @param {string} none */
+function showRows(page, list, rowOf, none, text = KEPT) {
+  draw(page, () => say(page.parts.rows, list.items.map(rowOf)));
+  listEnd(page, list, page.parts.content, () => empty("trash", none, text));
+  return list.ready;
+}
+
+/** @param {Page} page */
+function showTags(page) {
+  const load = async () => ({ items: (await api.get("/trash", { k: 1 })).tags, last: true });
+  const list = new List(page, load, { keyOf: ({ step }) => step });
+  return showRows(page, list, (step) => stepRow(step, "Restore"), "No deleted tags");
+}
+
+/** @param {Page} page */
+function showChanges(page) {
+  /** @param {number} offset @param {number} k */
+  const load = async (offset, k) => ({ items: (await api.get("/steps", { offset, k })).steps });
+  const list = new List(page, load, { keyOf: ({ step }) => step });
+  const text = "Changes made in this app can be undone here for 30 days.";
+  return showRows(page, list, (step) => stepRow(step, "Undo"), "No changes to undo", text);
+}
+
+/** @param {Page} page */
+function showCollections(page) {
+  const load = async () => ({ items: (await service.get("/trash")).collections, last: true });
+  const list = new List(page, load, { keyOf: ({ id }) => id, every: 10_000 });
+  return showRows(page, list, collectionRow, "No deleted collections");
 }
 
 /** @param {Image[]} images */
@@ -86,7 +106,7 @@ function restore(images) {
 /** @param {Api["Step"]} step */
 function describe({ kind, tags, to }) {
   const named = tags.map((tag) => `“${tag}”`).join(", ");
-  if (kind === "delete-tags") return named;
+  if (kind === "delete-tags") return `${named}, deleted`;
   if (to) return `${named} renamed “${to}”`;
   const what = kind[0].toUpperCase() + kind.slice(1).replaceAll("-", " ");
   return named ? `${what} of ${named}` : what;
@@ -131,11 +151,11 @@ function collectionRow({ id, name, images, deleted }) {
   );
 }
 
-/** @param {number} images */
-function emptyTrash(images) {
+async function emptyTrash() {
+  const { total } = await api.get("/trash", { k: 1 });
   return ask({
     title: `Empty the trash of “${collection.name}”?`,
-    text: `This erases ${count(images, "image")} and all deleted tags for good, and no earlier change can be undone after it. Files in watched folders stay on disk.`,
+    text: `This erases ${count(total, "image")} and all deleted tags for good, and no earlier change can be undone after it. Files in watched folders stay on disk.`,
     agree: "Empty the trash",
     danger: true,
     run: () => api.delete("/trash"),

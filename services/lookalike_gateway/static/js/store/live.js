@@ -72,15 +72,15 @@ export async function live(scope, read, options) {
   return /** @type {Live<T> & { value: T }} */ (answer);
 }
 
-/** Reads everything on the screen again. */
-export async function refresh() {
-  await catchUp();
-  await Promise.all([...watched].map((it) => it.reload()));
-}
+export const reloadAll = () => Promise.all([...watched].map((it) => it.reload()));
 
-/** Why what is on the screen may be out of date. */
+/** Brings everything on the screen up to date. */
+export const refresh = () => catchUp().then(reloadAll);
+
+/** Why what is on the screen may be out of date. That something has gone is for its view to say. */
 export const whyStale = () =>
-  store.trouble ?? [...watched].find((it) => it.error && it.value)?.error?.message;
+  store.trouble ??
+  [...watched].find((it) => it.error && it.error.status !== 404 && it.value)?.error?.message;
 
 export async function followChanges() {
   function readDue() {

@@ -97,7 +97,7 @@ function showSteps() {
 
 function open() {
   if (dialog.open) return;
-  dialog.append(byId("toasts")); // all that is outside a modal dialog is out of reach
+  dialog.append(byId("stale"), byId("toasts")); // all that is outside a modal dialog is out of reach
   dialog.showModal();
   dialog.focus();
 }
@@ -105,7 +105,7 @@ function open() {
 /** @param {string} [lastId] */
 function hide(lastId) {
   if (!dialog.open) return;
-  document.body.append(byId("toasts"));
+  document.body.append(byId("stale"), byId("toasts"));
   dialog.close();
   router.page?.gallery?.focus(lastId);
 }
