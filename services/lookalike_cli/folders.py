@@ -30,6 +30,11 @@ def _settings(command: Callable[..., None]) -> Callable[..., None]:
             default=None,
             help="Whether Lookalike may change the folder when you ask it to. Default: not.",
         ),
+        click.option(
+            "--keep-in-step",
+            type=click.Choice(["sidecars", "embed", "off"]),
+            help="Write tags to a writable folder as they change, as `export` does.",
+        ),
         click.option("--exclude", multiple=True, metavar="PATTERN", help="As in a .gitignore."),
     ):
         command = option(command)
@@ -157,7 +162,8 @@ def _notes(folder: "Folder") -> Iterator[str]:
         "also stored": folder.stored_copies,
     }
     yield from (f"{count:,} {kind}" for kind, count in counts.items() if count)
-    yield from filter(None, ["writable" * folder.writable, _passes(folder)])
+    in_step = f"kept in step ({folder.keep_in_step})" * (folder.keep_in_step != "off")
+    yield from filter(None, ["writable" * folder.writable, in_step, _passes(folder)])
     yield from (f"{it.name} offline: {it.cause}".strip() for it in folder.offline)
 
 

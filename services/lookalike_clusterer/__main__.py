@@ -10,6 +10,7 @@ from lookalike.workers.lanes import Lanes
 from lookalike.workers.patience import every
 from lookalike_clusterer import schedule
 from lookalike_clusterer.duplicates import ask_for_checks
+from lookalike_clusterer.exports import Follower
 from lookalike_clusterer.runner import JobRunner
 from lookalike_clusterer.watching import Watchers
 
@@ -27,6 +28,7 @@ def start(settings: Settings, store: Store) -> process.Handler:
     every(3_600, lambda: erase_expired(store))
     every(settings.refit_seconds, lambda: daily.keep_up(store, settings))
     every(2, lambda: ask_for_checks(store))
+    every(2, Follower(store).keep_in_step)
     every(1, store.collect_garbage)
     watchers = Watchers(store, settings)
     every(1, watchers.wake)

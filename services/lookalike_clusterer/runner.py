@@ -15,6 +15,7 @@ from lookalike.workers.descriptors import Descriptors
 from lookalike.workers.patience import patiently
 from lookalike_clusterer import audit
 from lookalike_clusterer.duplicates import find
+from lookalike_clusterer.exports import export
 from lookalike_clusterer.job import Job
 from lookalike_clusterer.refit import extract_missing, refit
 from lookalike_clusterer.suggest import embed_vocabulary, suggest
@@ -28,6 +29,7 @@ _JOBS: dict[TaskKind, Callable[..., None]] = {
     "suggest": suggest,
     "duplicates": find,
     "audit": audit.run,
+    "export": export,
 }
 
 

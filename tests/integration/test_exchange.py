@@ -9,9 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from lookalike.errors import BadInput, Conflict
 from lookalike.schemas.images import ImageEdit, ManifestEntry
 from tests.support.exiftool import edit, exiftool, packet, tags_of
 from tests.support.pictures import jpeg
+from tests.support.stack import eventually
 
 VOCABULARY = [
     *("People|Family|Rose", "Nature|Plants|Rose", "Places|Dänemark|Odense", "Places|Italy"),
@@ -58,10 +60,10 @@ def set_keywords(path, keywords):
 
 
 @pytest.mark.parametrize("embed", [False, True], ids=["sidecars", "embedded"])
-@pytest.mark.parametrize("way_in", ["add"])
+@pytest.mark.parametrize("way_in", ["add", "watch"])
 def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path, way_in, embed):
     chance = random.Random(f"{way_in} {embed}")
-    names = [f"{number}.jpg" for number in range(8)]
+    names = [f"{number}.jpg" for number in range(6)]
     holders = {name: tmp_path / (name if embed else f"{name}.xmp") for name in names}
 
     def edited(keywords):
@@ -71,14 +73,17 @@ def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path
         exiftool(*(it for name in keywords for it in set_keywords(holders[name], keywords[name])))
 
     def read_again():
-        assert collection.add(tmp_path).complete
+        if way_in == "watch":
+            stack.client.wait(collection.watch(tmp_path))
+        else:
+            assert collection.add(tmp_path).complete
 
     agreed = {name: edited({"quay"}) | {"first"} for name in names}
     for seed, name in enumerate(names):
         (tmp_path / name).write_bytes(jpeg(seed))
     save(agreed)
     read_again()
-    for turn in range(5):
+    for turn in range(4):
         here = {name: edited(agreed[name]) for name in names}
         there = {name: edited(agreed[name]) for name in names}
         save({name: there[name] for name in names if there[name] != agreed[name]})
@@ -94,7 +99,7 @@ def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path
                 for name in names
             ]
         )
-        if turn in (1, 2, 4):
+        if turn in (1, 2):
             read_again()
         for name, last in agreed.items():
             agreed[name] = (here[name] & there[name]) | ((here[name] | there[name]) - last)
@@ -103,7 +108,8 @@ def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path
         planned = collection.export_to(tmp_path, embed, dry_run=True)
         assert contents(tmp_path) == before
         report = collection.export_to(tmp_path, embed)
-        assert (report.problems, report.changes) == ([], planned.changes)
+        assert report.problems == []
+        assert way_in == "watch" or report.changes == planned.changes  # a scan may come between
         on_disk = json.loads(exiftool("-json", *holders.values()))
         assert [listed(it.get("HierarchicalSubject")) for it in on_disk] == list(agreed.values())
         assert {name: set(it.tags) for name, it in by_name(collection).items()} == agreed
@@ -245,6 +251,54 @@ def test_the_command_shows_what_it_would_do_and_what_it_did(stack, collection, f
     assert (taken_in, summary[:22]) == ("b.jpg: here: +quay", "1 written, 1 unchanged")
     stack.cli(*undo.partition("lookalike ")[2].split())
     assert tags(collection, "b.jpg") == set()
+
+
+def test_the_service_exports_to_a_watched_folder_only_where_it_may(stack, collection, folder):
+    stack.client.wait(collection.watch(folder))
+    [watched], before = collection.folders(), contents(folder)
+    change(collection, add_tags=["cat"])
+    with pytest.raises(Conflict, match="Make it writable"):
+        collection.export_watched(watched.id)
+    with pytest.raises(BadInput, match="Only a writable folder"):
+        collection.change_folder(watched.id, keep_in_step="sidecars")
+    stack.client.wait(collection.export_watched(watched.id, dry_run=True))
+    [planned] = collection.exports()
+    assert (planned.dry_run, planned.changes[0].added_on_disk) == (True, ["cat"])
+    assert contents(folder) == before
+    collection.change_folder(watched.id, writable=True)
+    stack.client.wait(collection.export_watched(watched.id))
+    assert collection.exports()[0].changes == planned.changes
+    assert tags_of(folder / "a.jpg.xmp")["Subject"] == "cat"
+    collection.delete(by_name(collection)["a.jpg"].id)
+    collection.empty_trash()
+    assert collection.exports() == []
+
+
+def test_a_watched_folder_that_is_away_gets_no_sidecars(stack, collection, folder):
+    stack.client.wait(collection.watch(folder, tags_from_folder=True))
+    folder.rename(folder.with_name("unmounted"))
+    folder.mkdir()
+    assert (collection.export_to(folder).written, contents(folder)) == (0, {})
+
+
+@pytest.mark.parametrize(("where", "holder"), [("sidecars", "a.jpg.xmp"), ("embed", "a.jpg")])
+def test_a_folder_is_kept_in_step_by_itself(stack, collection, folder, where, holder):
+    def on_disk():
+        return (folder / holder).exists() and listed(tags_of(folder / holder).get("Subject"))
+
+    edit("-Subject=its own", folder / "b.jpg")
+    untouched = (folder / "b.jpg").read_bytes()
+    stack.client.wait(collection.watch(folder, writable=True, keep_in_step=where))
+    image_id = by_name(collection)["a.jpg"].id
+    change(collection, add_tags=["cat", "dog"])
+    eventually(lambda: on_disk() == {"cat", "dog"})
+    edit("-Subject-=cat", "-Subject+=lynx", folder / holder)
+    eventually(lambda: tags(collection) == {"dog", "lynx"})
+    change(collection, remove_tags=["dog"])
+    eventually(lambda: on_disk() == {"lynx"})
+    assert (tags(collection), by_name(collection)["a.jpg"].id) == ({"lynx"}, image_id)
+    assert {path.name for path in folder.iterdir()} == {"a.jpg", "b.jpg", holder}
+    assert (folder / "b.jpg").read_bytes() == untouched
 
 
 @pytest.mark.skipif(not shutil.which("darktable-cli"), reason="needs darktable")

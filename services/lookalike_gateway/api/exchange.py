@@ -1,15 +1,20 @@
+from lookalike.library import folder_exports
 from lookalike.library.exchange import Exchange, restore_hierarchy
 from lookalike.schemas.base import Changed
 from lookalike.schemas.exchange import (
     Agreement,
     ExchangeCursor,
     ExchangeImages,
+    ExportOptions,
+    LastExports,
     RestoreHierarchy,
     Sightings,
     Written,
 )
+from lookalike.schemas.tasks import Accepted
 from lookalike.storage.collection import Collection
-from lookalike_gateway.routing import Api
+from lookalike_gateway.context import store
+from lookalike_gateway.routing import Api, accepted
 
 api = Api("exchange")
 
@@ -33,6 +38,21 @@ def take_in_keywords(collection: Collection, body: Sightings) -> Agreement:
 def note_written_keywords(collection: Collection, body: Written) -> Changed:
     """Note the keywords that have been written to files"""
     return Exchange(collection).note(body)
+
+
+@api.route("POST /collections/<collection>/folders/<folder_id>/export", 202, access="owner")
+def export_to_folder(collection: Collection, folder_id: str, body: ExportOptions) -> Accepted:
+    """Exchange tags with the keywords in a watched folder
+
+    The folder has to be writable, except for a dry run.
+    """
+    return accepted(folder_exports.request(store(), collection, folder_id, body))
+
+
+@api.route("GET /collections/<collection>/exports")
+def list_exports(collection: Collection) -> LastExports:
+    """Tell what the service's last export to each watched folder did"""
+    return folder_exports.last_exports(collection)
 
 
 @api.route("POST /collections/<collection>/restore-hierarchy")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from lookalike.client.requests import AnyPath, Requests
-from lookalike.client.transport import LONG_PATIENCE
+from lookalike.client.transport import LONG_PATIENCE, segment
 from lookalike.schemas.base import Changed
 from lookalike.schemas.collections import CollectionInfo
 from lookalike.schemas.exchange import (
@@ -14,10 +14,13 @@ from lookalike.schemas.exchange import (
     ExchangeImages,
     ExportOptions,
     ExportReport,
+    LastExport,
+    LastExports,
     RestoreHierarchy,
     Sightings,
     Written,
 )
+from lookalike.schemas.tasks import Accepted
 
 
 class ExchangeRequests(Requests):
@@ -34,6 +37,15 @@ class ExchangeRequests(Requests):
         service = _OverHttp(self._transport, self.name)
         export = Export(Path(folder), service, ExportOptions(embed=embed, dry_run=dry_run))
         return export.run(service.pages(progress))
+
+    def export_watched(self, folder_id: str, embed: bool = False, dry_run: bool = False) -> str:
+        """The same, done by the service in a folder that it watches. See `exports` afterwards."""
+        asked = ExportOptions(embed=embed, dry_run=dry_run)
+        return self._call(f"POST /folders/{segment(folder_id)}/export", Accepted, asked).task_id
+
+    def exports(self) -> list[LastExport]:
+        """What the service's last export to each watched folder did."""
+        return self._call("GET /exports", LastExports).exports
 
     def restore_hierarchy(self, dry_run: bool = False) -> Changed:
         """Give flat tags the paths that their files have, as one step."""

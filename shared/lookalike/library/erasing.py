@@ -7,7 +7,7 @@ from lookalike.library.trash import KEEP_SECONDS
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import blind, time_of
 from lookalike.schemas.base import Changed
-from lookalike.storage import Store, folders, history, index
+from lookalike.storage import Store, exports, folders, history, index
 from lookalike.storage.collection import Collection
 from lookalike.storage.collections import TRASHED, stage_erasure
 from lookalike.storage.database import Transaction
@@ -76,6 +76,8 @@ def _erase_deleted(collection: Collection, until: float, *, on_request: bool) ->
     for step in ended:
         stage_forgetting(collection, write := Write(frees_memory=True), step)
         collection.commit(write)
+    exports.reports(collection).clear(write := Write(frees_memory=True))
+    collection.commit(write)
     forget_names(collection, names)
     forget_unused(collection)
     # Again, as another caller may have rewritten the log or made a backup halfway.

@@ -44,11 +44,13 @@ class Exchange:
 
     def page(self, after: int) -> ExchangeImages:
         end, last = after + IMAGES_AT_ONCE, self._collection.counts().rows
-        images = self.images(range(after + 1, end + 1))
+        images = self.images(self._collection.records(range(after + 1, end + 1)).values())
         return ExchangeImages(images=images, next=end if end < last else None)
 
-    def images(self, rows: Iterable[int]) -> list[ExchangeImage]:
-        """Without those whose own keywords have not been read yet."""
+    def images(
+        self, records: Iterable[ImageRecord], folder: str | None = None
+    ) -> list[ExchangeImage]:
+        """With all their files, or those in `folder`; once their own keywords have been read."""
         return [
             ExchangeImage(
                 id=record.id,
@@ -60,9 +62,10 @@ class Exchange:
                         name=it.name, sha256=it.sha256, path=self._path(it), keywords=[*it.keywords]
                     )
                     for it in record.present_files
+                    if folder in (None, it.folder)
                 ],
             )
-            for record in self._collection.records(rows).values()
+            for record in records
             if record.browsable
         ]
 
@@ -72,7 +75,7 @@ class Exchange:
         def plan(write: Write) -> Agreement:
             agreed = []
             for before in self._collection.watch(write, by_row).values():
-                write.put(after := self._with_findings(before, by_row[before.row]))
+                write.put(after := self._with_sightings(before, by_row[before.row]))
                 agreed.append(_agreed(before, after))
             if is_changed := any(it.added or it.removed for it in agreed) and not asked.dry_run:
                 stage_step(self._collection, write, step, StepRecord(kind="exchange"))
@@ -98,14 +101,14 @@ class Exchange:
             return escape(str(Path(root, real_name(file.name, file.place.escaped))))
         return None
 
-    def _with_findings(self, record: ImageRecord, findings: Sequence[Sighting]) -> ImageRecord:
+    def _with_sightings(self, record: ImageRecord, sightings: Sequence[Sighting]) -> ImageRecord:
         """Of two files of one image, the one that gained a keyword wins over one that lost it."""
-        lasts = [self._last_exchanged(record, found) for found in findings]
-        for found, last in zip(findings, lasts, strict=True):
+        lasts = [self._last_exchanged(record, found) for found in sightings]
+        for found, last in zip(sightings, lasts, strict=True):
             if any(it.exchanged == UNKNOWN_PAST for it in _named(record, found)):
                 record = _with_hierarchy(record, found.keywords)
             record = record.untagged(_removed_on_disk(record, found, last))
-        for found, last in zip(findings, lasts, strict=True):
+        for found, last in zip(sightings, lasts, strict=True):
             record = self._noted(_with_added_on_disk(record, found, last), found)
         return record
 

@@ -16,7 +16,7 @@ from lookalike.records import FileRecord, FolderRecord
 from lookalike.records.base import new_step
 from lookalike.schemas.base import Changed
 from lookalike.schemas.folders import FolderChange, FolderSettings, NewFolder
-from lookalike.storage import Store, folders, index
+from lookalike.storage import Store, exports, folders, index
 from lookalike.storage import steps as journal
 from lookalike.storage.collection import Collection
 from lookalike.storage.originals import has_left
@@ -80,6 +80,8 @@ def stop_watching(collection: Collection, folder_id: str) -> Changed:
         folders.folders(collection).drop(write, folder.id)
         for table in (folders.due, folders.failures, folders.passed_over, folders.subfolders):
             table(collection, folder.id).clear(write)
+        exports.in_step(collection, folder.id).clear(write)
+        exports.reports(collection).drop(write, folder.id)
         stage_log(collection, write, [])
 
     # The files first, so that a call that broke off can be repeated; then what arrived meanwhile.
@@ -134,7 +136,12 @@ def _stage(
     if asked.labels:
         read_labels(sheet := _absolute(asked.labels))
         given["labels"] = str(sheet)
-    folders.folders(collection).put(write, folder.id, folder.but(**given))
+    folder = folder.but(**given)
+    if not folder.writable:
+        if asked.keep_in_step not in (None, "off"):
+            raise BadInput("Only a writable folder can be kept in step. Make it writable too.")
+        folder = folder.but(keep_in_step="off")
+    folders.folders(collection).put(write, folder.id, folder)
     stage_log(collection, write, [])
     return store.tasks.request_scan(collection, write).id
 

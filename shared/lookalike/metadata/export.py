@@ -65,10 +65,14 @@ class Export:
     """
 
     def __init__(
-        self, folder: Path, service: Service, options: ExportOptions, always_sidecar: bool = True
+        self,
+        folder: Path | str,
+        service: Service,
+        options: ExportOptions,
+        always_sidecar: bool = True,
     ) -> None:
-        self.report, self.failed = ExportReport(), set[str]()  # the ids of images with a problem
-        self._root, self._service, self._options = folder.resolve(), service, options
+        self.report, self.failed = ExportReport(), set[str]()  # ids of images that were left out
+        self._root, self._service, self._options = Path(folder).resolve(), service, options
         self._always_sidecar = always_sidecar
         self._sidecars, self._taken = SidecarIndex(), dict[Path, str]()
         self._stems = cache(_images_by_stem)
@@ -103,6 +107,7 @@ class Export:
                 is_there = path.exists()
                 if self._is_watched_elsewhere(file, path) or (not is_there and _is_at(file, path)):
                     self.report.elsewhere += 1
+                    self.failed.add(image.id)
                 elif not is_there and not image.tags and not self._sidecars.sidecars_of(path):
                     self.report.untagged += 1
                 elif not is_there and self._has_images():
@@ -139,8 +144,8 @@ class Export:
 
     def _settle(self, items: Sequence[_Item]) -> None:
         report, dry_run = self.report, self._options.dry_run
-        findings = Sightings(files=list(map(_finding, items)), step=report.step, dry_run=dry_run)
-        agreement = self._service.take_in(findings)
+        sightings = Sightings(files=list(map(_sighting, items)), step=report.step, dry_run=dry_run)
+        agreement = self._service.take_in(sightings)
         report.step, agreed = agreement.step, {it.id: it for it in agreement.images}
 
         def write(item: _Item) -> list[Rewrite]:
@@ -202,7 +207,7 @@ def _verify(item: _Item) -> None:
         item.is_changed = True
 
 
-def _finding(item: _Item) -> Sighting:
+def _sighting(item: _Item) -> Sighting:
     found = item.disk.metadata
     return Sighting(
         **item.place,

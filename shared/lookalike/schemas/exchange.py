@@ -8,6 +8,7 @@ from lookalike import limits
 from lookalike.schemas.base import Answer, Body, ImageId, ImageName, Parameters, Tags
 
 IMAGES_AT_ONCE = 200
+MOST_REPORTED = 1_000
 
 
 class ExchangeCursor(Parameters):
@@ -104,6 +105,21 @@ class ExportReport(Answer):
     changes: list[FileChange] = Field(default_factory=list)
     problems: list[str] = Field(default_factory=list)
     step: str | None = Field(None, description="Undoes what was changed here")
+
+
+class LastExport(ExportReport):
+    """`changes` and `problems` list only their first thousand."""
+
+    folder: str
+    embed: bool
+    dry_run: bool
+    ended: int = Field(description="Unix time")
+    changed: int = Field(description="Files that changed on either side")
+    failed: int
+
+
+class LastExports(Answer):
+    exports: list[LastExport]
 
 
 class RestoreHierarchy(Body):

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
@@ -13,12 +13,17 @@ Patterns = Annotated[
     list[Annotated[str, StringConstraints(min_length=1, max_length=1_024)]],
     Field(max_length=100, description="What to leave out, as in a .gitignore: `*.png`, `drafts/`"),
 ]
+KeepInStep = Annotated[
+    Literal["off", "sidecars", "embed"],
+    Field(description="Where the service writes tags by itself, while the folder is writable"),
+]
 
 
 class FolderSettings(Body):
     """What is not given stays as it is."""
 
     writable: bool | None = Field(None, description="Whether the service may change it when asked")
+    keep_in_step: KeepInStep | None = None
     exclude: Patterns | None = None
     labels: Annotated[str, StringConstraints(max_length=4_096, pattern=r"^[^\x00]*$")] | None = (
         Field(None, description="The absolute path of a label sheet; empty for none")
@@ -50,6 +55,7 @@ class Folder(Answer):
     online: bool
     files: int = Field(description="Its image files that are shown")
     writable: bool
+    keep_in_step: KeepInStep
     exclude: list[str]
     labels: str | None
     tags_from_folder: bool

@@ -5,7 +5,15 @@ from pydantic import Field
 from lookalike.schemas.base import Answer, Parameters
 
 TaskKind = Literal[
-    "upload", "recluster", "vocabulary", "suggest", "duplicates", "audit", "extract", "scan"
+    "upload",
+    "recluster",
+    "vocabulary",
+    "suggest",
+    "duplicates",
+    "audit",
+    "extract",
+    "scan",
+    "export",
 ]
 TaskState = Literal["queued", "running", "done", "failed"]
 

@@ -18,6 +18,7 @@ const NAMES = {
   extract: "Extraction of a descriptor",
   scan: "Scan of the folders",
   audit: "Audit",
+  export: "Export",
 };
 
 /** For a `ul.failures`: the items that failed, or came with a note.
