@@ -1,6 +1,5 @@
 """The tree of tags: its counts, what lies in a branch, and how far each tag can be trusted."""
 
-from lookalike.errors import NotFound
 from lookalike.files import keyword_lists
 from lookalike.mirror.catalog import HELD, union
 from lookalike.mirror.collection import Mirror
@@ -52,8 +51,6 @@ def mentions(mirror: Mirror, asked: Branches) -> Mentions:
 
 def trust(mirror: Mirror, asked: TagChoice) -> Trusts:
     table, known = suggesting.checks(mirror.collection), mirror.vocabulary.keys
-    if asked.tag and tag_key(asked.tag) not in known:
-        raise NotFound(f"The collection has no tag {asked.tag!r}.")
     stored = {key: table.get(key) for key in [tag_key(asked.tag)]} if asked.tag else table.all()
     found = [
         _trust(mirror.spelling(key), Checks(**each.model_dump()))

@@ -1,23 +1,29 @@
 """Refit `lookalike/tagging/calibrator.npz` on training splits alone.
 
-    python -m tests.benchmarks.fit_tagging DATA CACHE [--without SET --to FILE]
+    python -m tests.benchmarks.fit_tagging DATA CACHE [--without SET]
 
 It fits small networks to the clues that the queries of many imagined owners give. `--without`
-leaves a set out, so that figures on that set are those of a calibrator that never saw it.
+changes no file: it prints figures on that set's test split, of a calibrator that never saw the set.
 """
 
 import argparse
 import csv
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
+from lookalike.evaluation.annotation import image_scores, word_scores
+from lookalike.tagging import calibrator, learned
 from lookalike.tagging.calibrator import WEIGHTS_FILE, tabulate
 from lookalike.tagging.clues import clues_to
+from lookalike.tagging.examples import Asked, ExamplesInMemory
+from lookalike.tagging.names import Names, name_texts
 from lookalike.tagging.neighbourhood import Neighbourhood
 from lookalike.tagging.shortlist import Shortlist
 from tests.benchmarks import tagging_owners as owners
@@ -27,6 +33,7 @@ from tests.benchmarks.tagging_owners import Corpus
 OWNERS = 7_000
 NETWORKS = 3  # their mean predicts held-out owners better than any one of them
 HIDDEN_UNITS = 64
+FEW_EXAMPLES = {"coco200": (0, 30, 100), "corel5k": (100, 450)}
 MODEL_LABELS = Path(__file__).with_name("model_labels.csv")
 
 
@@ -135,18 +142,50 @@ def fit(clues, right, networks=NETWORKS):
     }
 
 
+def report_unseen(folder, kept):
+    train, test = (
+        training_split(folder),
+        [it for it in read_labels(folder) if it["split"] == "test"],
+    )
+    corpus, truth = read_corpus(folder, kept, test + train), [row["tags"] for row in test]
+    words, model = (folder / "words.txt").read_text().splitlines(), owners.MODEL
+    names = Names({word: name_texts(word) for word in words}, embedder(kept), model.words)
+    for count in FEW_EXAMPLES[folder.name]:
+        # Corel's list is in the order of its albums, so its examples are spread over it.
+        stride = len(train) // count if folder.name == "corel5k" else 1
+        chosen = set(range(len(test), len(corpus.tags), stride)[:count])
+        taught = [tags if row in chosen else [] for row, tags in enumerate(corpus.tags)]
+        examples = ExamplesInMemory(
+            corpus.vectors, taught, None, words, usual_distance=model.usual_distance
+        )
+        asked = [*map(Asked, corpus.vectors[: len(test)])]
+        annotate = partial(learned.annotate, asked, examples, names.against(examples.background))
+        scores, per_word = (
+            image_scores(annotate(), truth),
+            word_scores(annotate(top=5), truth, words),
+        )
+        print(
+            f"{count} examples: per-image F1 {100 * scores.f1:.1f}, calibration error "
+            f"{scores.calibration_error:.3f}, per-word F1 {100 * per_word.f1:.1f}"
+        )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("cache", type=Path)
-    parser.add_argument("--without")
-    parser.add_argument("--to", type=Path, default=WEIGHTS_FILE)
+    parser.add_argument("--without", choices=sorted(FEW_EXAMPLES))
     options = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)  # the number of passes is set on purpose
     kinds = kinds_of_owner(options.data, options.cache)
     order, clues, right, sources = observe(kinds)
     used = np.array([name != options.without for name, _, _ in kinds])[sources]
-    np.savez(options.to, clues=order, **fit(clues[used], right[used]))
+    weights = fit(clues[used], right[used])
+    if options.without:
+        with patch.object(calibrator, "fitted", lambda: calibrator.Calibrator(order, **weights)):
+            report_unseen(options.data / options.without, options.cache)
+    else:
+        np.savez(WEIGHTS_FILE, clues=order, **weights)
 
 
 if __name__ == "__main__":

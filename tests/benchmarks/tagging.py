@@ -7,7 +7,7 @@ import numpy as np
 from lookalike.batches import batched
 from lookalike.evaluation.annotation import image_scores, word_scores
 from lookalike.schemas.images import ImageEdit
-from tests.benchmarks.bench import medians, report, searcher_of, settle
+from tests.benchmarks.bench import report, settle
 
 PETS = [
     "Bello",
@@ -39,13 +39,12 @@ def answers(collection, queries, **annotate):
     return [[(it.tag, it.confidence) for it in answer.annotations] for answer in found]
 
 
-def top_five_f1(bench, collection, corel, tagged=None, seed=0):
+def top_five_f1(bench, collection, corel):
     words = (bench.data / "corel5k/words.txt").read_text().split()
     test = [sample for sample in corel if sample.is_test]
     held_out = {sample.id for sample in test}  # a file that is in both splits must not teach
     train = [sample for sample in corel if sample.tags and sample.id not in held_out]
-    chosen = np.random.default_rng(seed).permutation(len(train))[:tagged]
-    teach(bench, collection, {train[at].id: train[at].tags for at in chosen}, words)
+    teach(bench, collection, {it.id: it.tags for it in train}, words)
     return word_scores(answers(collection, test, top=5), [it.tags for it in test], words).f1
 
 
@@ -55,28 +54,37 @@ def _defaults(collection, queries, truth):
 
 
 def tagging(bench):
+    _few_examples(bench)
     collection, corel = bench.collection("corel5k"), bench.samples("corel5k")
-    for tagged in (100, 450):
-        draws = [100 * top_five_f1(bench, collection, corel, tagged, seed) for seed in range(3)]
-        spread = f"{np.mean(draws):.1f} ({min(draws):.1f} to {max(draws):.1f})"
-        report(f"Corel-5k F1 from {tagged} tagged images, three draws", spread)
     _under_context(bench, collection, corel)
-    report("Corel-5k F1 from all", f"{100 * top_five_f1(bench, collection, corel):.1f}")
+    report("Corel-5k per-word F1", f"{100 * top_five_f1(bench, collection, corel):.1f}")
     test = [sample for sample in corel if sample.is_test]
-    report("the same at default settings", _defaults(collection, test, [it.tags for it in test]))
-
-    search = searcher_of(bench.stack, collection)
-    annotated, plain = medians(
-        zip(test, reversed(test), strict=True),  # a repeated query would reuse the last scan
-        lambda pair: search(like=[pair[0].id]),
-        lambda pair: search(like=[pair[1].id], annotate=False),
-    )
-    report("annotation adds", f"{annotated - plain:.1f} ms to {plain:.1f} ms")
+    truth, words = [it.tags for it in test], (bench.data / "corel5k/words.txt").read_text().split()
+    report("the same at default settings", _defaults(collection, test, truth))
+    # Corel's folders are its albums. A query by vector is in none, as in the published protocol.
+    vectors = bench.vectors("corel5k")[[it.is_test for it in corel]].tolist()
+    found = (collection.search(vector=it, k=1, annotate={"top": 5}).annotations for it in vectors)
+    f1 = word_scores([[(it.tag, it.confidence) for it in each] for each in found], truth, words).f1
+    report("Corel-5k per-word F1 without the folders", f"{100 * f1:.1f}")
 
     for name in ("wang1k", "kth_tips"):
         _coded_classes(bench, name)
     _first_example(bench)
     _meaningless_names(bench)
+
+
+def _few_examples(bench):
+    collection, coco = bench.collection("coco200"), bench.samples("coco200")
+    words = (bench.data / "coco200/words.txt").read_text().splitlines()
+    train, test = ([it for it in coco if it.is_test == side] for side in (False, True))
+    for count in (0, 30, 100):
+        teach(bench, collection, {it.id: it.tags for it in train[:count]}, words)
+        figures = _defaults(collection, test, [it.tags for it in test])
+        report(f"coco200, its words declared, {count} examples", figures)
+    collection, wang = bench.collection("wang1k"), bench.samples("wang1k")
+    teach(bench, collection, {}, sorted({tag for it in wang for tag in it.tags}))
+    figures = _defaults(collection, wang[::2], [it.tags for it in wang[::2]])
+    report("wang1k, its ten words declared, no example", figures)
 
 
 def _first_example(bench):

@@ -4,7 +4,7 @@ import { lastUndo, undo } from "../actions.js";
 import { api } from "../api.js";
 import { mayWrite } from "../context.js";
 import { ask, checkbox, field } from "../dialog.js";
-import { h, iconButton, isShortcut, patch } from "../dom.js";
+import { h, iconButton, isShortcut, patch, say } from "../dom.js";
 import { edit, idsOf, nameOf } from "../edits.js";
 import { endFirstSteps } from "../first-steps.js";
 import { count, number, percent } from "../format.js";
@@ -16,7 +16,7 @@ import { amend, href, openImage } from "../router.js";
 import { draw, redraw } from "../store/drawing.js";
 import { current } from "../store/images.js";
 import { imageList } from "../store/list.js";
-import { live } from "../store/live.js";
+import { Live, live } from "../store/live.js";
 import { hasTag, matching, sameTag } from "../tags.js";
 
 const LISTED = 100;
@@ -52,13 +52,13 @@ export default async function (page) {
 /** @param {Vocabulary} vocabulary */
 const withSuggestions = (vocabulary) =>
   vocabulary()
-    .filter((it) => it.suggested)
-    .sort((one, other) => other.suggested - one.suggested);
+    .filter((it) => it.suggested_itself)
+    .sort((one, other) => other.suggested_itself - one.suggested_itself);
 
 /** @param {boolean} hasTags */
 function nothingToReview(hasTags) {
   const text = hasTags
-    ? "“Suggest tags” learns from the images that you have tagged, and proposes those tags for the rest."
+    ? "Lookalike learns from the images that you have tagged, and proposes those tags for the rest. “Suggest tags” does it now."
     : "Lookalike suggests tags from your own vocabulary. Tag a few images, then choose “Suggest tags”.";
   return empty(
     "review",
@@ -78,8 +78,12 @@ async function review(page, tag, vocabulary) {
 
   /** @param {number} offset @param {number} k */
   async function load(offset, k) {
-    const { suggestions, total } = await api.get("/suggestions", { tag, offset, k });
-    return { total, items: suggestions.map(({ image, confidence }) => ({ ...image, confidence })) };
+    const asked = { tag, below: false, offset, k };
+    const { suggestions, ...answer } = await api.get("/suggestions", asked);
+    return {
+      ...answer,
+      items: suggestions.map(({ image, confidence }) => ({ ...image, confidence })),
+    };
   }
   /** Its record may be ahead of the list. @param {Image} listed */
   function ifOpen(listed) {
@@ -92,16 +96,17 @@ async function review(page, tag, vocabulary) {
       ? image
       : undefined;
   }
+  const trust = new Live(page, () => api.get("/tags/trust", { tag }));
   const list = imageList(page, load, { now: ifOpen });
   const gallery = new Gallery(page, parts.grid, list, {
     picking: true,
     selectable: mayWrite,
     badge: (image) => percent(image.confidence ?? 0),
     actions: (image) => iconButton("enlarge", "Open", () => openImage(image.id)),
-    empty: () => nothingLeft(page, tag, vocabulary),
+    empty: () => nothingLeft(list.answer?.state, tag, vocabulary),
   });
   draw(page, () => {
-    page.memory.hadSome ||= list.items.length > 0;
+    say(parts.trust, trust.value?.tags[0]?.summary);
     patch(parts.count, list.total !== undefined && count(list.total, "suggestion"));
     showTags(parts, tag, vocabulary);
   });
@@ -126,7 +131,7 @@ function showTags(parts, tag, vocabulary) {
         "aria-current": sameTag(it.tag, tag) && "true",
       },
       h("span.clip", { title: it.tag }, it.tag),
-      h("span.muted", {}, number(it.suggested)),
+      h("span.muted", {}, number(it.suggested_itself)),
     );
   const found = matching(withSuggestions(vocabulary), parts.find.value);
   patch(
@@ -137,18 +142,18 @@ function showTags(parts, tag, vocabulary) {
   );
 }
 
-/** @param {Page} page @param {string} tag @param {Vocabulary} vocabulary */
-function nothingLeft({ memory }, tag, vocabulary) {
+/** @param {Api["Suggestions"]["state"] | undefined} state @param {string} tag @param {Vocabulary} vocabulary */
+function nothingLeft(state, tag, vocabulary) {
   const next = withSuggestions(vocabulary).find((it) => !sameTag(it.tag, tag));
   const onward =
     next &&
     h("a.button.primary", { href: href("/review", { tag: next.tag }) }, `Review “${next.tag}”`);
-  if (!vocabulary().some((it) => sameTag(it.tag, tag)))
+  if (state === "no-such-tag")
     return empty("tag", `There is no tag “${tag}”`, "It may have been renamed or deleted.", onward);
-  if (memory.hadSome)
+  if (state !== "not-worked-out")
     return empty("review", "All reviewed", `No suggestion of “${tag}” is left.`, onward);
-  const text = "None is waiting. “Suggest tags” works them out from the tags as they are now.";
-  return empty("review", `No suggestions of “${tag}”`, text, onward);
+  const text = "They follow by themselves after a pause. “Suggest tags” works them out now.";
+  return empty("review", `No suggestions of “${tag}” yet`, text, onward);
 }
 
 /** @param {Page} page @param {Gallery} gallery @param {string} tag */
@@ -212,7 +217,7 @@ function acceptByConfidence(tag) {
   showReach();
   return ask({
     title: `Accept “${tag}” by confidence`,
-    text: "These tags are marked as unchecked and do not teach. The step can be undone later, under Vocabulary.",
+    text: "Tags below it are included. All are marked as unchecked and do not teach. The step can be undone later, under Vocabulary.",
     fields: [least, every, reach],
     agree: "Accept",
     run: () => api.post("/suggestions/steps", asked()),

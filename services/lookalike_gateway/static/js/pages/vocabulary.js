@@ -1,27 +1,32 @@
-// Every tag: add, rename, merge and delete. Also the bulk steps that can be undone.
+// The tree of tags, and the bulk steps that can be undone.
 
 import { act } from "../actions.js";
 import { api } from "../api.js";
-import { completeTags } from "../completion.js";
-import { wordsDescriptor } from "../context.js";
-import { ask, field } from "../dialog.js";
 import { h, iconButton, patch } from "../dom.js";
-import { ago, count, number } from "../format.js";
+import { ago, count, number, percent } from "../format.js";
 import { empty } from "../notices.js";
-import { href } from "../router.js";
+import { href, hrefWith } from "../router.js";
 import { draw, redraw } from "../store/drawing.js";
 import { live } from "../store/live.js";
-import { matching, sameTag } from "../tags.js";
-import { row } from "../widgets.js";
+import { levelsOf, matching, parentKey, tagKey } from "../tags.js";
+import * as ask from "../vocabulary-questions.js";
+import { row, thumbnail } from "../widgets.js";
 
 const PAGE = 100;
+const NAMED_IN_A_STEP = 3;
+
+/** @typedef {{ entry: Api["TagCount"], depth?: number, isOpen?: boolean }} Line
+ * `isOpen` is undefined for a tag with nothing below it, and `depth` outside the tree. */
 
 /** @param {Page} page */
 export default async function (page) {
   const { parts, memory } = page;
   memory.shown ??= PAGE;
+  memory.opened ??= {};
   parts.find.oninput = redraw;
-  parts.declare.onclick = declare;
+  parts.declare.onclick = ask.toDeclare;
+  parts.import.onclick = ask.toImport;
+  parts.export.onclick = ask.saveKeywordList;
   const [vocabulary, bulk] = await Promise.all([
     live(page, () => api.get("/tags")),
     live(page, () => api.get("/suggestions/steps")),
@@ -29,107 +34,100 @@ export default async function (page) {
 
   draw(page, () => {
     const [{ tags }, { steps }] = [vocabulary.value, bulk.value];
-    const found = matching(tags, parts.find.value);
+    const lines = parts.find.value.trim()
+      ? matching(tags, parts.find.value).map((entry) => ({ entry }))
+      : treeOf(tags, memory.opened);
     const showMore = () => ((memory.shown += PAGE), redraw());
     patch(parts.count, tags.length && count(tags.length, "tag"));
+    parts.export.hidden = !tags.length;
     parts.stepsSection.hidden = !steps.length;
     patch(parts.steps, steps.map(stepRow));
     patch(
       parts.tags,
-      found.slice(0, memory.shown).map((entry) => tagRow(entry, tags)),
+      lines.slice(0, memory.shown).map((line) => tagRow(line, tags, memory.opened)),
     );
-    parts.table.hidden = !found.length;
+    parts.table.hidden = !lines.length;
     patch(
       parts.end,
-      found.length > memory.shown &&
+      lines.length > memory.shown &&
         h("p.centred", {}, h("button", { onclick: showMore }, "Show more")),
       !tags.length &&
         empty("tag", "No tags yet", "Tag some images, or add the tags that you mean to use."),
       tags.length > 0 &&
-        !found.length &&
+        !lines.length &&
         empty("search", "No such tag", "Check the spelling, or add it."),
     );
   });
 }
 
-/** @param {Api["TagCount"]} entry @param {Api["TagCount"][]} vocabulary */
-function tagRow(entry, vocabulary) {
-  const { tag, images, suggested } = entry;
+/** The lines that are in view. A tree that fits one page starts with every branch open.
+ * @param {Api["TagCount"][]} tags @param {Record<string, boolean>} opened */
+function treeOf(tags, opened) {
+  const children = Map.groupBy(tags, ({ tag }) => parentKey(tag));
+  /** @param {string} parent @param {number} depth @returns {Line[]} */
+  const below = (parent, depth) =>
+    (children.get(parent) ?? []).flatMap((entry) => {
+      const key = tagKey(entry.tag);
+      const isOpen = children.has(key) ? (opened[`|${key}`] ?? tags.length <= PAGE) : undefined;
+      return [{ entry, depth, isOpen }, ...(isOpen ? below(key, depth + 1) : [])];
+    });
+  return below("", 0);
+}
+
+/** @param {Line} line @param {Api["TagCount"][]} vocabulary @param {Record<string, boolean>} opened */
+function tagRow({ entry, depth, isOpen }, vocabulary, opened) {
+  const { tag, images, synonyms, suggested_itself: suggested } = entry;
   const toReview = {
     href: href("/review", { tag }),
     "aria-label": `Review ${count(suggested, "suggestion")} of ${tag}`,
   };
+  const toggle = () => ((opened[`|${tagKey(tag)}`] = !isOpen), redraw());
+  const fold =
+    isOpen === undefined ? h("span") : iconButton("right", `Tags below ${tag}`, toggle, ".fold");
+  if (isOpen !== undefined) fold.setAttribute("aria-expanded", String(isOpen));
+  const name = h(
+    "div",
+    {},
+    h("a", { href: href("/", { tag }) }, depth ? levelsOf(tag).at(-1) : tag),
+    synonyms.length > 0 && h("span.muted.note", {}, synonyms.join(", ")),
+  );
+  const indent = Array.from({ length: depth ?? 0 }, () => h("i"));
   return h(
     "tr",
     { key: tag },
-    h("td.name", {}, h("a", { href: href("/", { tag }) }, tag)),
+    h("td.name", {}, h("div.branch", {}, indent, fold, name)),
     h("td.number", {}, number(images)),
     h("td.number", {}, suggested ? h("a", toReview, number(suggested)) : h("span.muted", {}, "–")),
     h(
       "td.number.write",
       {},
-      iconButton("pencil", `Rename or merge ${tag}`, () => rename(tag, vocabulary)),
-      iconButton("trash", `Delete ${tag}`, () => remove(entry)),
+      iconButton("pencil", `Rename or merge ${tag}`, () => ask.toRename(tag, vocabulary)),
+      iconButton("folder", `Move ${tag}`, () => ask.toMove(tag)),
+      iconButton("tag", `Synonyms of ${tag}`, () => ask.forSynonyms(entry)),
+      iconButton("trash", `Delete ${tag}`, () => ask.toDelete(entry, vocabulary)),
     ),
   );
 }
 
 /** @param {Api["BulkStep"]} accepted */
-function stepRow({ step, created, images }) {
+function stepRow({ step, created, images, tags, min_confidence: least, pictures }) {
   const onclick = () =>
     act({
       what: "undo that step",
       run: () => api.delete(`/suggestions/steps/${step}`),
       done: (undone) => `Took the tags off ${count(undone.images, "image")}`,
     });
-  return row(step, count(images, "image"), [ago(created)], h("button.write", { onclick }, "Undo"));
-}
-
-function declare() {
-  return ask({
-    title: "Add tags",
-    text: wordsDescriptor
-      ? "They are offered as you type, and can be suggested from their names before any image has them."
-      : "They are offered as you type, and can be suggested once some images have them.",
-    fields: field("Tags, one a line", { name: "tags", rows: 6 }, "textarea"),
-    agree: "Add",
-    run: ({ tags }) =>
-      api.post("/tags", { tags: tags.value.split("\n").filter((line) => line.trim()) }),
-  });
-}
-
-/** @param {string} tag @param {Api["TagCount"][]} vocabulary */
-async function rename(tag, vocabulary) {
-  const fields = field("New name", { name: "to", value: tag });
-  completeTags(fields.control, { submit: false });
-  const to = () => fields.control.value.trim();
-  const isMerge = () => !sameTag(to(), tag) && vocabulary.some((it) => sameTag(it.tag, to()));
-  const run = () => api.post("/tags/rename", { tags: [tag], to: to() });
-  const agreed = await ask({
-    title: `Rename “${tag}”`,
-    text: "A name that is already in use merges the two tags.",
-    fields,
-    agree: "Rename",
-    run: async () => !isMerge() && run(),
-    done: (renamed) => (renamed ? `Renamed “${tag}” to “${to()}”` : ""),
-  });
-  if (!agreed || !isMerge()) return;
-  await ask({
-    title: `Merge “${tag}” into “${to()}”?`,
-    agree: "Merge",
-    run,
-    done: `Merged “${tag}” into “${to()}”`,
-  });
-}
-
-/** @param {Api["TagCount"]} entry */
-function remove({ tag, images }) {
-  return ask({
-    title: `Delete the tag “${tag}”?`,
-    text: `It comes off ${count(images, "image")}. The images stay, and you can undo this for 30 days.`,
-    agree: "Delete",
-    danger: true,
-    run: () => api.post("/tags/delete", { tags: [tag] }),
-    done: `Deleted the tag “${tag}”`,
-  });
+  const others = tags.length - NAMED_IN_A_STEP;
+  const title =
+    tags.slice(0, NAMED_IN_A_STEP).join(", ") + (others > 0 ? ` and ${others} more` : "");
+  const shown = pictures.map((image) =>
+    h("a", { key: image.id, href: hrefWith({ image: image.id }) }, thumbnail(image, image.name)),
+  );
+  return row(
+    step,
+    title,
+    [count(images, "image"), least !== null && `from ${percent(least)}`, ago(created)],
+    h("span.step-pictures", {}, shown),
+    h("button.write", { onclick, "aria-label": `Undo ${title}` }, "Undo"),
+  );
 }
