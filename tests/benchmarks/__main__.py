@@ -21,6 +21,7 @@ from tests.benchmarks import (
     scale,
     speed,
     stored_files,
+    suggesting,
     tagging,
 )
 from tests.benchmarks.bench import Bench
@@ -31,6 +32,7 @@ WITHOUT_DATA = {
     "room": folders.room,
     "scans": folders.scans,
     "papers": speed.papers,
+    "suggestions": suggesting.suggestions,
     "query": speed.queries,
     "extractors": speed.extractors,
     "backups": stored_files.backups,
