@@ -7,7 +7,6 @@ from PIL import Image
 
 from tests.benchmarks.alterations import KINDS, altered_file
 from tests.benchmarks.bench import medians, report, settle
-from tests.benchmarks.duplicates import full_run
 
 QUERIES = 100
 
@@ -57,6 +56,3 @@ def _contact_sheet(bench, collection, disputed):
             sheet.paste(picture, (number % 4 * 340 + side * 162, number // 4 * 164))
     sheet.save(path := bench.work / "disputed.png")
     return path
-
-
-duplicates = full_run
