@@ -12,9 +12,10 @@ from PIL import Image
 from lookalike.auditing.clarity import Clarity
 from lookalike.auditing.findings import Found, Subject, audit
 from lookalike.batches import batched
-from lookalike.copies import CopyFinder
+from lookalike.copies.judging import examine, search_side
 from lookalike.errors import Conflict, NotFound
 from lookalike.library.audit import blinded, splits_of
+from lookalike.library.duplicates.candidates import candidate
 from lookalike.limits import MAX_FINDINGS_OF_A_KIND
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.retrieval.distances import Halves
@@ -35,8 +36,7 @@ def run(job: Job, split: str, afresh: bool) -> None:
     rows, subjects, vectors = _read(job, split)
 
     def are_copies(first: int, second: int) -> bool:
-        one, other = (fingerprints.get(collection.uid, rows[it]) for it in (first, second))
-        return bool(one and other and CopyFinder(one).match(other))
+        return _are_copies(collection, fingerprints, [rows[first], rows[second]])
 
     def progress(share: float) -> None:
         job.report(round(_PROGRESS * (_READING + share * (1 - _READING))), _PROGRESS)
@@ -66,6 +66,23 @@ def run(job: Job, split: str, afresh: bool) -> None:
             ended=int(time.time()), split=split, findings=findings, witnesses=witnesses
         ),
     )
+
+
+def _are_copies(collection: Collection, fingerprints: Fingerprints, rows: list[int]) -> bool:
+    """Thumbnails decide for photos. Two pages can differ in print that only their files show."""
+    pair = [
+        candidate(collection, record, fingerprint)
+        for row, record in collection.records(rows).items()
+        if (fingerprint := fingerprints.get(collection.uid, row))
+    ]
+    if len(pair) < 2:  # one was deleted a moment ago
+        return False
+    one, other = pair
+    comparison = one.finder.compare(other.fingerprint)
+    if not (comparison.match and (one.fingerprint.is_page or other.fingerprint.is_page)):
+        return bool(comparison.match)
+    verdict = examine(one, other, comparison, search_side(one, other), ranking=False)
+    return verdict.kind in ("copies", "versions")
 
 
 def _read(job: Job, split: str) -> tuple[list[int], list[Subject], Halves]:

@@ -2,12 +2,13 @@ import json
 from typing import get_args
 
 import pytest
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, ImageOps
 
 from lookalike.schemas.audit import FindingKind
 from lookalike.schemas.images import ManifestEntry
 from lookalike.storage.audit import CLARITY
 from lookalike_cli.audit import KINDS
+from tests.benchmarks.pairs import invoice
 from tests.support.data_set import flawed_data_set
 from tests.support.pictures import encoded, jpeg, scene
 
@@ -101,6 +102,16 @@ def test_pictures_from_before_the_audit_are_measured_from_their_thumbnails(stack
     [leak] = collection.findings(kind="leak").findings
     collection.decide("fix", [leak])
     assert collection.get(leak.id).attributes == {"Fold": "A"}
+
+
+def test_two_documents_of_one_form_are_no_leak_and_a_scaled_copy_is(stack, collection):
+    pages = [invoice(1, "2041"), invoice(1, "7368")]
+    files = [encoded(it, "PNG") for it in (*pages, ImageOps.scale(pages[0], 0.8))]
+    manifest = [ManifestEntry(attributes={"split": it}) for it in ("test", "val", "train")]
+    original, _, copy = stack.upload(collection, files, manifest)
+    stack.client.wait(collection.audit())
+    leaks = collection.findings(kind="leak").findings
+    assert [(it.id, it.other.id) for it in leaks] == [(copy.id, original.id)]
 
 
 def test_the_command_lists_fixes_and_dismisses(stack, flawed):
