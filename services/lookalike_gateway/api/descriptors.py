@@ -7,6 +7,7 @@ from lookalike.descriptors.own.layout import MAX_BYTES
 from lookalike.errors import TooLarge, Unavailable
 from lookalike.library import descriptors
 from lookalike.schemas.descriptors import DescriptorInfo, DescriptorList
+from lookalike.storage.room import Room
 from lookalike_gateway.context import gateway, store
 from lookalike_gateway.openapi import FILE
 from lookalike_gateway.routing import Api
@@ -32,6 +33,8 @@ def add_model(name: str) -> DescriptorInfo:
     request.max_content_length = MAX_BYTES
     if (request.content_length or 0) > MAX_BYTES:
         raise TooLarge(f"A model may take {MAX_BYTES >> 30} GB at most.")
+    # As it came, unpacked, packed again and stored, which may all be on the stores' disk.
+    Room(gateway().settings.stores_folder).require_for_pictures(4 * (request.content_length or 0))
     try:
         with TemporaryFile() as archive:
             shutil.copyfileobj(request.stream, archive)

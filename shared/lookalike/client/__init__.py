@@ -64,6 +64,7 @@ class Client:
                 DescriptorInfo,
                 content=archive,
                 headers={"Content-Type": "application/zip"},
+                timeout=3_600,
                 repeatable=False,
             )
 

@@ -9,6 +9,7 @@ import logging
 import os
 import pickle
 import secrets
+import shutil
 import sys
 import time
 from collections.abc import Container
@@ -18,6 +19,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import lookalike
+from lookalike.errors import Unavailable
 from lookalike.mirror.collection import Mirror
 from lookalike.storage import receipts
 from lookalike.storage.collection import Collection
@@ -26,6 +28,9 @@ log = logging.getLogger(__name__)
 
 LEAST_IMAGES = 20_000  # fewer load in about a second
 PAUSE_SECONDS = 600
+
+_BYTES = 1_000  # for each image, at most
+_SPARE = 2 * 1024**3
 
 
 class Snapshots:
@@ -45,7 +50,9 @@ class Snapshots:
                 mirror.resume(_Reader(file, collection).load())
         except FileNotFoundError:
             return False
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+        except Unavailable:
+            raise
+        except Exception:  # unpickling can fail in any way
             log.exception("passing over a damaged snapshot")
             return False
         self._saved[collection.uid] = mirror.contents_version, time.monotonic()
@@ -90,11 +97,17 @@ class Snapshots:
             if ended:
                 self._writer = None
             if status:
-                log.warning("a snapshot could not be written", extra={"folder": str(self._folder)})
+                log.warning(
+                    "a snapshot failed: is the disk nearly full?",
+                    extra={"folder": str(self._folder)},
+                )
         return bool(self._writer)
 
     def _write(self, uid: str, heading: str, mirror: Mirror) -> None:
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        if shutil.disk_usage(self._folder).free < _SPARE + _BYTES * len(mirror.catalog.ready):
+            (self._folder / uid).unlink(missing_ok=True)
+            raise OSError("The stores need the room that is left.")
         partial = self._folder / f"{uid}.{secrets.token_hex(4)}"
         try:
             with partial.open("wb") as file:

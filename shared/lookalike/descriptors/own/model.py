@@ -29,10 +29,11 @@ class Tower:
         if odd := set(self._inputs.values()) - _TYPES.keys():
             raise BadInput(f"The model's {name} takes {odd.pop()}, not {', '.join(_TYPES)}.")
 
-    def __call__(self, values: ArrayLike, mask: ArrayLike | None = None) -> Floats:
+    def __call__(self, values: ArrayLike, mask: ArrayLike = ()) -> Floats:
         """One input, with no batch dimension -> a unit vector."""
+        extras = {"attention_mask": mask, "token_type_ids": np.zeros_like(mask)}
         feed = {
-            name: np.array([mask if name == "attention_mask" else values], _TYPES[kind])
+            name: np.array([extras.get(name, values)], _TYPES[kind])
             for name, kind in self._inputs.items()
         }
         outputs = self._session.run(None, feed)
