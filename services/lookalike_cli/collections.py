@@ -77,7 +77,12 @@ def clusters(collection: str, as_json: bool, **page: Any) -> None:
     """List the clusters, largest first."""
     found = connect(collection).clusters(**page)
     rows = (
-        [it.id, f"{it.size} images", ", ".join(it.tags), ", ".join(one.name for one in it.typical)]
+        [
+            it.id,
+            f"{it.size} images",
+            ", ".join(it.tags) or it.name or "",
+            ", ".join(one.name for one in it.typical),
+        ]
         for it in found.clusters
     )
     show(found, as_json, rows)

@@ -2,21 +2,27 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 from pyroaring import BitMap
 
 from lookalike.arrays import Rows
+from lookalike.finding.bearings import SUBJECTS
 from lookalike.library.presenting import present
 from lookalike.mirror.catalog import HELD, Catalog, union
 from lookalike.mirror.collection import Mirror
 from lookalike.mirror.space import Space
 from lookalike.schemas.collections import Cluster, ClusterPage, Clusters
 from lookalike.schemas.images import Browse, Images
+from lookalike.storage.vectors import Vectors
 
 _SAMPLE = 128  # members that stand for a cluster, so that its cost does not grow with its size
 _TYPICAL = 4
 _TELLING = 3
+_NAMING = 16  # members whose vectors name a cluster
+_LEAST_FIT = 1.5  # in spreads; a cluster of mixed subjects fits nothing
+_NEARLY = 0.85
 
 
 def images(mirror: Mirror, asked: Browse) -> Images:
@@ -38,6 +44,7 @@ def images(mirror: Mirror, asked: Browse) -> Images:
 
 def clusters(mirror: Mirror, asked: ClusterPage) -> Clusters:
     spec = mirror.descriptors.choose(mirror.collection, asked.descriptor)
+    name_of = _namer(mirror)
     space = mirror.space(spec, current=True)
     rows = np.flatnonzero(space.index.clusters >= 0)
     labels = space.index.clusters[rows]
@@ -53,6 +60,7 @@ def clusters(mirror: Mirror, asked: ClusterPage) -> Clusters:
             Cluster(
                 id=label,
                 size=sizes[label],
+                name=name_of(sample),
                 typical=[present(record) for record in typical.values()],
                 tags=[mirror.spelling(key) for key in _telling(mirror.catalog, sample, shares)],
             )
@@ -70,6 +78,23 @@ def _typical(space: Space, label: int, sample: Rows) -> list[int]:
     assert space.index.centroids is not None
     distances = np.linalg.norm(space.index.vectors(sample) - space.index.centroids[label], axis=1)
     return list(sample[np.argsort(distances, kind="stable")[:_TYPICAL]].tolist())
+
+
+def _namer(mirror: Mirror) -> Callable[[Rows], str | None]:
+    """Names images by the common subject that fits them best, and one that fits nearly as well."""
+    spec = next((it for it in mirror.descriptors.of(mirror.collection) if it.words), None)
+    if not (spec and spec.words):
+        return lambda sample: None
+    subjects = mirror.descriptors.bearings(spec).subjects / spec.words.spread
+    vectors = Vectors(mirror.collection, spec)
+
+    def name_of(sample: Rows) -> str | None:
+        _, members = vectors.present(sample[:: math.ceil(len(sample) / _NAMING)])
+        fits = subjects @ members.sum(axis=0, dtype=np.float32) / max(len(members), 1)
+        least = max(_NEARLY * fits.max(), _LEAST_FIT)
+        return ", ".join(SUBJECTS[at] for at in np.argsort(-fits)[:2] if fits[at] >= least) or None
+
+    return name_of
 
 
 def _telling(catalog: Catalog, sample: Rows, shares: dict[str, float]) -> list[str]:

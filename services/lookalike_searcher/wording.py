@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from lookalike.arrays import Floats, Rows
 from lookalike.descriptors import Spec
 from lookalike.finding import text_match
+from lookalike.finding.relevance import WORD_CUT
 from lookalike.finding.text_match import Evidence
 from lookalike.mirror.catalog import Catalog, Kind, as_bitmap, as_rows, union
 from lookalike.mirror.collection import Mirror
@@ -19,7 +20,6 @@ from lookalike.tags import tag_key
 
 _EXAMPLES = 32
 _KINDS_OF_EXAMPLE: tuple[Kind, Kind] = ("taught", "rejected")
-_POOR_FIT = 1.25  # in spreads; the usual cut is twice that
 _LIKELY_PERCENT = 50
 
 
@@ -53,7 +53,7 @@ def interpret(
     examples, others = (vectors.present(rows)[1].astype(np.float32) for rows in (given, denied))
     vector, meaninglessness = described - bearings.mean_word, bearings.meaninglessness(described)
     # "Biscuit" has a meaning, but not that of the owner's dog. One example may be a mistake.
-    misfits = len(examples) > 1 and np.median(examples @ vector) < _POOR_FIT * spec.words.spread
+    misfits = len(examples) > 1 and np.median(examples @ vector) < WORD_CUT * spec.words.spread
     if by_examples := bool(len(examples) and (meaninglessness > 0.5 or misfits)):
         vector = refine(examples, others, unit=True)
     return vector, Wording(text, sources, spec.words.spread, meaninglessness, names, by_examples)

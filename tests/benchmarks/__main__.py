@@ -14,6 +14,7 @@ from tests.benchmarks import (
     crowd,
     duplicates,
     features,
+    finding,
     folders,
     metadata,
     quality,
@@ -40,6 +41,8 @@ WITHOUT_DATA = {
 }
 PARTS = WITHOUT_DATA | {
     "quality": quality.retrieval,
+    "relevance": finding.relevance,
+    "batches": finding.batches,
     "tagging": tagging.tagging,
     "fp32": quality.against_fp32,
     "copies": copy_search.copies,
@@ -56,6 +59,7 @@ PARTS = WITHOUT_DATA | {
     "facts": metadata.facts,
     "metadata": metadata.costs,
     "scale": scale.scale,
+    "filters": finding.filters,
     "restart": scale.restart,
     "index": scale.index,
     "recall": recall.recall,

@@ -1,6 +1,9 @@
 """Fills a collection with records and vectors through the product's storage code, with no files."""
 
 import hashlib
+import random
+from datetime import date, timedelta
+from functools import lru_cache
 
 from pyroaring import BitMap
 
@@ -17,6 +20,7 @@ from lookalike.storage.write import Write
 from tests.benchmarks.synthetic import synthetic_vectors
 
 SHARES = {"0.1%": 1, "10%": 100, "90%": 899}  # of a thousand; the values of the attribute `part`
+_OUTING = 40  # pictures
 
 
 def fill(collection, chunks, record_of):
@@ -56,6 +60,24 @@ def made_up_record(row, name, image_id=None, tags=(), attributes=(), **facts):
     )
 
 
+@lru_cache(maxsize=1)
+def _outing(number):
+    """The folder and the facts that a run of pictures shares."""
+    chance = random.Random(number)
+    day = date(1996, 1, 1) + timedelta(chance.randrange(30 * 365))
+    country = chance.choice(["Denmark", "Denmark", "Japan", "Italy", "Norway", "Peru"])
+    return f"{chance.choice(['Scans', 'Camera', 'Phone'])}/{day.year}/{day}", {
+        "taken": f"{day}T12:00:00",
+        "camera": f"Maker Model {chance.randrange(12)}",
+        "latitude": round(chance.uniform(-60, 60), 6),
+        "longitude": round(chance.uniform(-180, 180), 6),
+        "city": f"Town {chance.randrange(300)}",
+        "region": f"Region {chance.randrange(20)}",
+        "country": country,
+        "rating": chance.choice([None, None, 3, 4, 5]),
+    }
+
+
 def synthetic_id(row):
     return hashlib.sha256(b"%d" % row).hexdigest()
 
@@ -81,11 +103,13 @@ def synthetic_collection(bench, stack, real, count):
     parts = [part for part, share in SHARES.items() for _ in range(share)]
 
     def record_of(row):
+        folder, facts = _outing(row // _OUTING)
         return made_up_record(
             row,
-            f"archive/{row // 1_000:04}/IMG_{row:07}.jpg",
+            f"{folder}/IMG_{row:07}.jpg",
             tags=tags[row % len(tags)] if row % 4 else (),
             attributes={"part": parts[row * 337 % 1_000]},
+            **facts,
         )
 
     collection = stack.client.create_collection(name)

@@ -146,7 +146,7 @@ def test_a_read_only_key_for_one_collection_sees_it_and_no_way_to_change_it(
 def test_a_page_that_fails_says_why_and_can_be_tried_again(visit, collection, colours):
     page = visit(collection, "/import", {"refusals": [500]})
     failure = {"status": 500, "json": {"detail": "The searcher failed."}}
-    page.route("**/images?*", lambda route: route.fulfill(**failure), times=1)
+    page.route("**/search", lambda route: route.fulfill(**failure), times=1)
     page.get_by_role("navigation").get_by_role("link", name="Library").click()
     expect(page.get_by_role("alert")).to_contain_text("The searcher failed.")
     page.get_by_role("button", name="Try again").click()

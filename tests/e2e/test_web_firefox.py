@@ -87,8 +87,8 @@ def test_import_search_tag_review_delete_and_undo(user, stack, collection, colou
     assert set(new["new-0.jpg"].tags) == {"red", "Zürich"}
 
     user.choose("Image to search with", folder / "query.jpg")
-    best = [it.id for it in collection.search(folder / "query.jpg").results[:4]]
-    eventually(lambda: user.tiles()[:4] == best)
+    best = [it.id for it in collection.search(folder / "query.jpg", min_relevance=0.5).results[:4]]
+    eventually(lambda: user.tiles()[:4] == best != [])
     user.driver.refresh()
     user.find(".tile > a").click()
     user.find("[aria-label='Add a tag']").send_keys("quay" + Keys.ENTER)

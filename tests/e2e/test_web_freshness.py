@@ -27,7 +27,7 @@ def many(stack, collection, seeds):
 def test_a_long_list_skips_nothing_and_keeps_its_place(visit, stack, collection):
     ids = many(stack, collection, range(125))
     small = {"viewport": SCREENS["phone"]}
-    page = visit(collection, options=small, like=ids[0], without="done")
+    page = visit(collection, options=small, like=ids[0], without="done", looser=True)
     expect(page.locator(".tile").first).to_be_visible()
     tagged = tile_ids(page)[:12]
     page.locator(".tile > a").first.focus()
@@ -40,7 +40,7 @@ def test_a_long_list_skips_nothing_and_keeps_its_place(visit, stack, collection)
     page.evaluate("scrollTo(0, 0)")
     assert set(page.evaluate(ALL_TILES)) == set(ids[1:]) - set(tagged)
 
-    page.goto(f"/?c={collection.name}")
+    page.goto(f"/?c={collection.name}&sort=-added")
     expect(page.get_by_text("125 images")).to_be_visible()
     page.evaluate(ALL_TILES)
     tile(page, ids[2]).click()
@@ -63,7 +63,7 @@ def test_a_long_list_skips_nothing_and_keeps_its_place(visit, stack, collection)
 def test_a_picture_that_lost_the_tag_leaves_the_search_and_the_selection(
     visit, collection, colours
 ):
-    page = visit(collection, like=colours["red"][0], tag="blue")
+    page = visit(collection, like=colours["red"][0], tag="blue", looser=True)
     expect(page.locator(".tile")).to_have_count(8)
     tile(page, colours["blue"][0]).click()
     page.get_by_role("button", name="Remove blue").click()

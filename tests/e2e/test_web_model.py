@@ -119,7 +119,7 @@ class Session:
             [
                 ("/", {}),
                 ("/", {"tag": self.chance.choice(["red", tag])}),
-                ("/", {"like": self.query, "without": tag}),
+                ("/", {"like": self.query, "without": tag, "looser": True}),
                 ("/review", {"tag": "red"}),
             ]
         )

@@ -62,6 +62,7 @@ def test_more_like_this_follows_the_mode_the_marks_the_filters_and_the_history(
 ):
     page, query = visit(collection), {"like": [colours["red"][0]]}
     press_on_tile(page, colours["red"][0], "More like this")
+    page.get_by_role("button", name="Show looser matches").click()
     expect_results(page, by_colour := collection.search(**query))
     best = by_colour.annotations[0]
     expect(page.get_by_role("list", name="Suggested tags")).to_contain_text(
@@ -198,7 +199,7 @@ def test_a_long_list_loads_as_it_scrolls_keeps_few_tiles_and_is_found_again(
     page = visit(collection, options={"viewport": {"width": 360, "height": 400}})
     expect(page.get_by_text("130 images")).to_be_visible()
     asked = page.evaluate("performance.getEntriesByType('resource').map((it) => it.name)")
-    assert [urlsplit(it).query for it in asked if "/images?" in it] == ["offset=0&k=100"]
+    assert len([it for it in asked if it.endswith("/search")]) == 1
 
     oldest = page.locator(f".tile[data-id='{items[0].id}']")
     for _ in range(100):
@@ -217,7 +218,7 @@ def test_a_long_list_loads_as_it_scrolls_keeps_few_tiles_and_is_found_again(
 
 def test_a_long_press_starts_a_selection_on_a_touch_screen(visit, collection, colours):
     phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
-    page = visit(collection, options=phone, like=colours["red"][0])
+    page = visit(collection, options=phone, like=colours["red"][0], looser=True)
     expect(page.get_by_role("application")).to_be_visible()
     box = page.locator(".tile").first.bounding_box()
     finger = [{"x": box["x"] + 60, "y": box["y"] + 60}]

@@ -56,6 +56,7 @@ class Cluster(Answer):
     id: int
     size: int
     typical: list[Image]
+    name: str | None = Field(description="What the model sees in it, if it sees one subject")
     tags: list[str] = Field(description="Tags that set it apart from the rest")
 
 

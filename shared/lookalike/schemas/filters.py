@@ -98,7 +98,7 @@ def _operands(condition: One | AnyOf | Comparison | None) -> Iterator[tuple[str,
 
 
 def near_names(name: str, known: Iterable[str]) -> list[str]:
-    return get_close_matches(name.casefold(), known, n=3, cutoff=0.6)
+    return get_close_matches(name.casefold(), known, n=3, cutoff=0.65)
 
 
 class Filter(Body):

@@ -7,6 +7,7 @@ const MODES = {
   haar: "Texture",
   "haar-color": "Colour and texture",
 };
+const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const SPANS = { day: 86_400, hour: 3_600, minute: 60 };
 
 /** @param {string} descriptor */
@@ -28,6 +29,16 @@ export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 /** @param {number} seconds Unix time */
 export const date = (seconds) =>
   new Date(1000 * seconds).toLocaleDateString(undefined, { dateStyle: "medium" });
+
+/** @param {string} text a date that starts with its year and month */
+export const monthName = (text) => MONTHS[Number(text.slice(5, 7)) - 1] ?? "";
+
+/** A wall clock's date has no time zone, so it never goes through a `Date`.
+ * @param {string} text such as 2012, 2012-05 or 2012-05-17 */
+export function partialDate(text) {
+  const [, year, month, day] = text.match(/^(\d{4})(?:-(0[1-9]|1[0-2])(?:-(\d\d))?)?$/) ?? [];
+  return year ? [Number(day), month && monthName(text), year].filter(Boolean).join(" ") : text;
+}
 
 /** @param {number} size */
 export function bytes(size) {

@@ -96,7 +96,8 @@ export function groupCard(page, group, against) {
 
   /** @param {Item} item */
   function file(item) {
-    const reason = item === suggested && h("span.muted.note", {}, `Suggested because ${group.reason}`);
+    const reason =
+      item === suggested && h("span.muted.note", {}, `Suggested because ${group.reason}`);
     const path = h("span.grow.name", {}, item.path, reason);
     return h("li", { key: item.key }, path, h("span.write", {}, keepBox(item)));
   }

@@ -15,7 +15,7 @@ import { imageList, List } from "../store/list.js";
 import { listEnd, modeChoices, thumbnail } from "../widgets.js";
 
 /** @param {Api["Cluster"]} cluster @param {number} rank */
-const titleOf = (cluster, rank) => cluster.tags.join(", ") || `Cluster ${rank + 1}`;
+const titleOf = (cluster, rank) => cluster.tags.join(", ") || cluster.name || `Cluster ${rank + 1}`;
 
 /** @param {Page} page */
 export default function (page) {

@@ -1,8 +1,7 @@
-// All images, newest first, or the results of a search.
+// The library, or the results of a search.
 
 import { api } from "../api.js";
-import { completeTags } from "../completion.js";
-import { fill, h, icon, iconButton, onSubmit, patch, say } from "../dom.js";
+import { fill, h, icon, iconButton, patch, say } from "../dom.js";
 import { idsOf } from "../edits.js";
 import { firstSteps } from "../first-steps.js";
 import { count, percent, resolution } from "../format.js";
@@ -10,13 +9,16 @@ import { Gallery } from "../gallery/gallery.js";
 import { selectionBar } from "../gallery/selection-bar.js";
 import { similarButton } from "../gallery/tile.js";
 import { empty } from "../notices.js";
-import { go, href, hrefWith } from "../router.js";
+import { go, hrefWith } from "../router.js";
+import { showFilters } from "../search/facets.js";
+import { unknownInWords } from "../search/filter.js";
 import { keptImage } from "../search/kept-images.js";
+import { showLibrary } from "../search/library.js";
 import { showPanel } from "../search/panel.js";
-import { checkedMarks, describeMatch, readSearch, runSearch } from "../search/query.js";
+import { checkedMarks, describeMatch, isLoose, readSearch, runSearch } from "../search/query.js";
 import { draw } from "../store/drawing.js";
 import { imageList } from "../store/list.js";
-import { chip, thumbnail } from "../widgets.js";
+import { thumbnail } from "../widgets.js";
 
 /** @import { Search } from "../search/query.js" */
 
@@ -26,36 +28,9 @@ const except = (values, unwanted) => values.filter((value) => value !== unwanted
 /** @param {Page} page */
 export default async function (page) {
   const search = readSearch(page.params);
-  showFilters(page.parts, search);
-  const show = search.isSearch ? showResults : search.teaching ? showTeaching : showAll;
-  await show(page, search);
-}
-
-/** @param {Parts} parts @param {Search} search */
-function showFilters(parts, { isSearch, tags, without, untagged, teaching }) {
-  /** @param {string} name @param {string[]} values @param {string} prefix */
-  const filters = (name, values, prefix) =>
-    values.map((tag) =>
-      chip(h("span.clip", {}, prefix + tag), `Remove the filter ${tag}`, () =>
-        go(hrefWith({ [name]: except(values, tag) })),
-      ),
-    );
-  fill(parts.filters, filters("tag", tags, ""), filters("without", without, "not "));
-
-  /** A search takes any number of tags; the plain list takes one.
-   * @param {string[]} values @param {Parts} fields */
-  const adding = (values, { tag }) => [...new Set([...(isSearch ? values : []), tag.value.trim()])];
-  onSubmit(parts.withTag, (fields) =>
-    go(hrefWith({ tag: adding(tags, fields), untagged: null, teaching: null })),
-  );
-  onSubmit(parts.withoutTag, (fields) => go(hrefWith({ without: adding(without, fields) })));
-  for (const form of [parts.withTag, parts.withoutTag]) completeTags(form.elements.tag);
-  parts.withoutTag.hidden = !isSearch;
-  for (const [name, chosen] of Object.entries({ untagged, teaching })) {
-    parts[name].hidden = isSearch;
-    parts[name].ariaPressed = String(chosen);
-    parts[name].onclick = () => go(href("/", { [name]: !chosen }));
-  }
+  const show = search.isSearch ? showResults : search.teaching ? showTeaching : showLibrary;
+  page.parts.teaching.hidden = search.isSearch;
+  await Promise.all([showFilters(page), show(page, search)]);
 }
 
 /** The pictures are chosen once for each visit, or each tag given would reshuffle them.
@@ -78,36 +53,6 @@ function showTeaching(page) {
 }
 
 /** @param {Page} page @param {Search} search */
-function showAll(page, { tags: [tag], untagged }) {
-  const { parts } = page;
-  const filtered = Boolean(tag || untagged);
-  /** @param {number} offset @param {number} k */
-  async function load(offset, k) {
-    const { images, total } = await api.get("/images", { tag, untagged, offset, k });
-    return { items: images, total };
-  }
-  const list = imageList(page, load, { newestFirst: true });
-  const nothing = () =>
-    untagged
-      ? empty("review", "Nothing is untagged", "Every image has at least one tag.")
-      : tag &&
-        empty("tag", `No image is tagged “${tag}”`, "Try another tag, or remove the filter.");
-  selectionBar(page, new Gallery(page, parts.results, list, { empty: nothing }));
-  const guided = !filtered && firstSteps(page, parts.firstSteps, () => list.total);
-  draw(page, () => {
-    const showNewer = () => list.showNewer().then(() => scrollTo(0, 0));
-    patch(
-      parts.count,
-      list.total && count(list.total, "image"),
-      list.newer &&
-        h("button.link", { onclick: showNewer }, `Show ${count(list.newer, "new image")}`),
-    );
-    parts.tools.hidden = !list.total && !filtered;
-  });
-  return Promise.all([list.ready, guided]);
-}
-
-/** @param {Page} page @param {Search} search */
 async function showResults(page, search) {
   const { parts } = page;
   parts.title.textContent = search.copies
@@ -123,22 +68,44 @@ async function showResults(page, search) {
   }
   parts.suggestedStrip.hidden = search.copies;
 
-  const list = imageList(page, (offset, k) => runSearch(search, file, offset, k));
+  let hasLooser = false;
+  const list = imageList(page, async (offset, k) => {
+    const slice = await runSearch(search, file, offset, k);
+    hasLooser = slice.hasLooser;
+    return slice;
+  });
+  /** They are added below the matches, so the page stays where it is. */
+  function showLooser() {
+    history.replaceState(history.state, "", hrefWith({ looser: true }));
+    search.looser = true;
+    return list.reload();
+  }
+  const offer = () => h("button", { onclick: showLooser }, "Show looser matches");
+  function nothing() {
+    if (search.copies)
+      return empty(
+        "copies",
+        "No copies",
+        "No other image shows the same picture, whole or in part.",
+      );
+    if (hasLooser) return empty("search", "No matches", "Nothing here seems to be that.", offer());
+    const text = "No image passes the filters, or there is none to compare with.";
+    return empty("search", "No results", text);
+  }
   const gallery = new Gallery(page, parts.results, list, {
-    badge: (image) => image.match && [...describeMatch(image.match), resolution(image)].join(", "),
+    badge: (image) =>
+      image.match
+        ? [...describeMatch(image.match), resolution(image)].join(", ")
+        : isLoose(image) && "Looser match",
     actions: (image) => [!search.copies && markButtons(search, image), similarButton(image)],
-    empty: () =>
-      search.copies
-        ? empty("copies", "No copies", "No other image shows the same picture, whole or in part.")
-        : empty(
-            "search",
-            "No results",
-            "No image passes the filters, or there is none to compare with.",
-          ),
+    empty: nothing,
   });
   selectionBar(page, gallery);
   draw(page, () => {
     if (!list.answer) return;
+    const matches = list.done && !search.looser && list.items.length;
+    patch(parts.count, matches && count(matches, "match", "matches"));
+    say(parts.looser, hasLooser && matches && [h("p.muted", {}, "The matches end here."), offer()]);
     showMarks(parts, list.answer.marks);
     showAnswer(parts, search, /** @type {any} */ (list.answer));
   });
@@ -178,7 +145,8 @@ function showMarks(parts, search) {
 }
 
 /** @param {Parts} parts @param {Search} search @param {Api["Results"]} answer */
-function showAnswer(parts, search, { annotations, unindexed }) {
+function showAnswer(parts, search, answer) {
+  const { annotations, unindexed } = answer;
   /** @param {Api["Annotation"]} annotation */
   const suggestion = ({ tag, confidence }) => {
     const link = {
@@ -202,6 +170,7 @@ function showAnswer(parts, search, { annotations, unindexed }) {
   );
   say(
     parts.notice,
+    unknownInWords(answer),
     unindexed > 0 &&
       `Not searched, as they are still being described: ${count(unindexed, "image")}.`,
   );

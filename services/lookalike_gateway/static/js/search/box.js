@@ -7,6 +7,7 @@ import { around, byId, onSubmit, partsOf } from "../dom.js";
 import { bytes } from "../format.js";
 import { go, href, router } from "../router.js";
 import { app, draw } from "../store/drawing.js";
+import { filterInAddress } from "./filter.js";
 import { keepImage } from "./kept-images.js";
 import { readSearch } from "./query.js";
 
@@ -22,7 +23,10 @@ export function connectSearchBox() {
   const { words, choose, file } = partsOf(form);
   if (!wordsDescriptor) completeTags(words);
   if (words.clientWidth < 300) words.placeholder = wordsDescriptor ? "Search" : "Search by tag";
-  onSubmit(form, () => go(href("/", { [wordsDescriptor ? "q" : "tag"]: words.value.trim() })));
+  onSubmit(form, () => {
+    const kept = location.pathname === "/" && filterInAddress(new URLSearchParams(location.search));
+    return go(href("/", { ...kept, [wordsDescriptor ? "q" : "tag"]: words.value.trim() }));
+  });
 
   choose.onclick = () => file.click();
   file.onchange = () => {

@@ -17,7 +17,7 @@ export async function showPanel({ parts, signal }, search, file) {
   parts.addWords.hidden = !wordsDescriptor;
   parts.addWords.elements.words.value = search.words ?? "";
   onSubmit(parts.addWords, ({ words }) =>
-    go(hrefWith({ q: words.value.trim(), by: wordsDescriptor })),
+    go(hrefWith({ q: words.value.trim(), by: wordsDescriptor, looser: null })),
   );
   parts.uncrop.hidden = !search.crop;
   parts.cropHint.hidden = Boolean(search.crop);

@@ -2,7 +2,9 @@
 
 import { api, Problem } from "../api.js";
 import { collection, limits, wordsDescriptor } from "../context.js";
+import { filterOf } from "./filter.js";
 
+const LIKELY = 0.5; // the relevance from which a result is a match
 const MOST_MARKS = 30; // each is 70 characters of an address, which servers limit to 4,000
 
 const RELATIONS = {
@@ -31,8 +33,8 @@ export function readSearch(params) {
     crop: params.get("crop")?.split(",").map(Number),
     copies: params.has("copies"),
     tags: params.getAll("tag"),
-    without: params.getAll("without"),
-    untagged: params.has("untagged"),
+    filter: filterOf(params),
+    looser: params.has("looser"),
     teaching: params.has("teaching"),
   };
 }
@@ -43,6 +45,9 @@ export function checkedMarks(more, less) {
     throw new Problem(`A search takes at most ${MOST_MARKS} marked images.`);
   return { more, less };
 }
+
+/** @param {Image} result */
+export const isLoose = ({ relevance = 1 }) => relevance < LIKELY;
 
 /** One page of results.
  * @param {Search} search @param {File | undefined} image the query's file
@@ -61,8 +66,7 @@ export async function runSearch(search, image, offset, k) {
     descriptor: search.descriptor,
     crop: search.crop,
     copies: search.copies,
-    tags: search.tags,
-    without_tags: search.without,
+    ...search.filter,
     annotate: offset === 0,
     offset,
     k,
@@ -71,10 +75,13 @@ export async function runSearch(search, image, offset, k) {
   form.set("query", JSON.stringify(query));
   if (image) form.set("image", image);
   const answer = await api.read("/search", image ? form : query);
+  const items = answer.results.filter((result) => search.looser || !isLoose(result));
   return {
     ...answer,
+    total: undefined,
     marks: { more, less },
-    items: answer.results,
+    items,
+    hasLooser: items.length < answer.results.length,
     last: offset + k > limits.searchOffset,
   };
 }

@@ -12,6 +12,7 @@ import { isBusy } from "../store/images.js";
 import { Live } from "../store/live.js";
 import { hasTag, typedTags } from "../tags.js";
 import { chip, row } from "../widgets.js";
+import { factRows } from "./facts.js";
 import { DWELL_MILLISECONDS } from "./stage.js";
 
 const { addTag, addAttribute } = partsOf(byId("viewer"));
@@ -51,6 +52,7 @@ export function showDetails(scope, parts, id) {
     ];
     patch(parts.name, baseName(image.name));
     patch(parts.facts, facts.join(" · "));
+    patch(parts.factList, factRows(image));
     parts.saving.hidden = !isBusy(id);
     say(parts.match, image.match && describeMatch(image.match).join(", "));
     showTags(parts, image);
@@ -164,7 +166,7 @@ function showAttributes(parts, image) {
       h(
         "dd",
         {},
-        h("span.name", {}, String(value)),
+        h("span.name", {}, [value].flat().join(", ")),
         iconButton("close", `Remove the attribute ${name}`, remove, ".write"),
       ),
     );
