@@ -21,7 +21,7 @@ class Follower:
         self._positions: dict[tuple[object, ...], int] = {}
 
     def keep_in_step(self) -> None:
-        positions = {}
+        positions: dict[tuple[object, ...], int] = {}
         for collection in self._store.collections.all():
             for folder in folders.folders(collection).all().values():
                 if not folder.is_kept_in_step:

@@ -48,6 +48,7 @@ PAGES = [
     Page("vocabulary", "/vocabulary", "Vocabulary", "tag"),
     Page("import", "/import", "Import", "upload", "elsewhere"),
     Page("folders", "/folders", "Folders", "folder"),
+    Page("export", "/export", "Export", "download"),
     Page("trash", "/trash", "Trash", "trash"),
     Page("status", "/status", "Status", "pulse"),
     Page("keys", "/keys", "Keys", "key", owner_only=True),

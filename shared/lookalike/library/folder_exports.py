@@ -19,6 +19,7 @@ from lookalike.schemas.exchange import (
 )
 from lookalike.storage import Store, exports, folders, index
 from lookalike.storage.collection import Collection
+from lookalike.storage.steps import steps
 from lookalike.storage.write import Write
 
 
@@ -30,7 +31,11 @@ def request(store: Store, collection: Collection, folder_id: str, options: Expor
 
 def last_exports(collection: Collection) -> LastExports:
     watched, reports = folders.folders(collection).all(), exports.reports(collection).all()
-    return LastExports(exports=[it.last for folder, it in reports.items() if folder in watched])
+    listed = [it.last for folder, it in reports.items() if folder in watched]
+    for last in listed:
+        if last.step and not steps(collection).get(last.step):  # undone, or too old
+            last.step = None
+    return LastExports(exports=listed)
 
 
 def run(
