@@ -28,6 +28,7 @@ from lookalike.workers.descriptors import Descriptors
 _SHARED_EXAMPLES = 4_096
 _FEWEST_SHARING = 32
 _GROUP = 512
+_FEW = 4_096
 
 
 class Annotator:
@@ -36,7 +37,8 @@ class Annotator:
     def __init__(self, descriptors: Descriptors, space: Space) -> None:
         self.book = NameBook(descriptors, space.vectors)
         self._sample: object = None  # what the background was drawn from
-        self._scanned, self._scan = BitMap(), scan_of(space, BitMap())
+        self._scanned: object = None  # the examples, and how far their vectors had come
+        self._scan = scan_of(space, BitMap())
         self._set_against: tuple[Names | None, Floats | None] = None, None
         self._names: Names | None = None
         self._places: tuple[object, Places] | None = None
@@ -67,10 +69,6 @@ class Annotator:
         if categories := [it for it in confidences if it in declared and declared[it].is_category]:
             asked = replace(asked, held=[*asked.held, *categories])
         return learned.choose(asked, confidences, self._counts, top)
-
-    def suggest(self, rows: Iterable[int]) -> dict[int, list[Suggestion]]:
-        """The likely tags that each image neither was given by a person nor was denied."""
-        return {it.row: self.choose(it, found) for it, found in self.each(rows) if it.row}
 
     def weigh(self, rows: Iterable[int]) -> dict[int, Confidences]:
         """The chances of each image's tags, its own included, as if it had none."""
@@ -132,18 +130,22 @@ class Annotator:
     def _scan_of_all(self) -> Scan | None:
         rows = self._catalog.examples.rows
         if len(rows) > SCAN_LIMIT:
-            rows = BitMap()
-        if rows != self._scanned:
-            self._scanned, self._scan = rows.copy(), scan_of(self._space, rows, self._scan)
-        return self._scan if len(self._catalog.examples.rows) <= SCAN_LIMIT else None
+            return None
+        still_to_describe = len(self._catalog.ready) - len(self._space.index)
+        if (rows, still_to_describe) != self._scanned:
+            self._scan = scan_of(self._space, rows, self._scan)
+            self._scanned = rows.copy(), still_to_describe
+        return self._scan
 
     def _scan_around(self, rows: Rows, centre: Floats) -> Scan | None:
         if self._space.index.centroids is None:  # the group is then no cluster
             return None
-        examples = self._catalog.looked_at
-        found, _ = self._space.index.search(centre, _SHARED_EXAMPLES, allowed=examples.mask)
-        own = BitMap(rows.tolist()) & self._catalog.examples.rows
-        return scan_of(self._space, own | BitMap(found.tolist()))
+        catalog = self._catalog
+        shared = BitMap(rows.tolist()) & catalog.examples.rows
+        for among in (catalog.examples, catalog.looked_at)[: 1 + bool(catalog.context)]:
+            found, _ = self._space.index.search(centre, _SHARED_EXAMPLES, allowed=among.mask)
+            shared.update(found.tolist())
+        return scan_of(self._space, shared)
 
     def _draw_background(self) -> None:
         """The same sample on every searcher, drawn again when the collection grows by an eighth."""
@@ -168,7 +170,9 @@ class Annotator:
 
     def _current_places(self) -> Places:
         catalog, where = self._catalog, self._catalog.circumstances
-        inputs = (self._vocabulary, self._names, catalog.lessons_version, where.version)
+        # In a large collection, one more tag or picture hardly moves a place's extent.
+        lessons = catalog.lessons_version if catalog.lessons < _FEW else _roughly(catalog.lessons)
+        inputs = (self._vocabulary, self._names, lessons, _roughly(where.version))
         if not self._places or self._places[0] != inputs:
             places = Places(
                 self._vocabulary.keys,
@@ -180,3 +184,9 @@ class Annotator:
             )
             self._places = inputs, places
         return self._places[1]
+
+
+def _roughly(count: int) -> int:
+    """Exact below `_FEW`, and beyond it to about one part in a hundred."""
+    step = 1 if count < _FEW else 1 << count.bit_length() - 7
+    return count // step * step

@@ -1,7 +1,7 @@
 """When and where each picture of a collection was taken, and where it is kept."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ class Circumstances:
         self._members: defaultdict[Group, BitMap] = defaultdict(BitMap)
         self._groups: list[tuple[Group, ...]] = []  # by row; equal ones are one object
         self._known: dict[tuple[Group, ...], tuple[Group, ...]] = {}
+        self._uses: Counter[tuple[Group, ...]] = Counter()
         self._positions = np.zeros(0, np.complex64)
 
     def put(self, row: int, folder: str, facts: Facts) -> None:
@@ -46,20 +47,27 @@ class Circumstances:
         self._groups += [()] * (row + 1 - len(self._groups))
         if groups != self._groups[row]:
             self.remove(row)
-            self.version += groups[-1][0] == "place"
+            self.version += bool(places)
+            self._groups[row] = self._known.setdefault(groups, groups)
+            self._uses[groups] += 1
+            for group in groups:
+                self._members[group].add(row)
         self.positioned.discard(row)
-        self._groups[row] = self._known.setdefault(groups, groups)
-        for group in groups:
-            self._members[group].add(row)
         if north is not None and east is not None:
             self._positions = with_room(self._positions, row + 1)
             self._positions[row] = complex(math.radians(north), math.radians(east))
             self.positioned.add(row)
 
     def remove(self, row: int) -> None:
-        if row < len(self._groups):
-            for group in self._groups[row]:
+        """A folder's or a place's name goes with its last picture."""
+        if row < len(self._groups) and (groups := self._groups[row]):
+            for group in set(groups):
                 self._members[group].discard(row)
+                if not self._members[group]:
+                    del self._members[group]
+            self._uses[groups] -= 1
+            if not self._uses[groups]:
+                del self._uses[groups], self._known[groups]
             self._groups[row] = ()
             self.positioned.discard(row)
 

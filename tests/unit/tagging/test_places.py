@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from pyroaring import BitMap
 
@@ -62,3 +64,13 @@ def test_company_is_the_same_day_and_otherwise_the_same_folder():
     assert [list(where.company(row, examples)) for row in (0, 2, 4)] == [[1], [2, 3], [1]]
     where.remove(1)
     assert list(where.company(0, examples)) == [2, 3]
+
+
+def test_no_name_outlives_its_pictures():
+    where = Circumstances()
+    for row, folder in enumerate(["secret", "secret", "kept"]):
+        where.put(row, folder, Facts(city="Monaco", country="Monaco"))
+    where.put(0, "kept", Facts())
+    where.remove(1)
+    assert b"secret" not in pickle.dumps(where)
+    assert list(where.taken_in("monaco")) == [2]
