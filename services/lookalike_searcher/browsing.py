@@ -16,6 +16,7 @@ from lookalike.mirror.space import Space
 from lookalike.schemas.collections import Cluster, ClusterPage, Clusters
 from lookalike.schemas.images import Browse, Images
 from lookalike.storage.vectors import Vectors
+from lookalike.turns import give_way
 
 _SAMPLE = 128  # members that stand for a cluster, so that its cost does not grow with its size
 _TYPICAL = 4
@@ -54,6 +55,7 @@ def clusters(mirror: Mirror, asked: ClusterPage) -> Clusters:
     shares: dict[str, float] = {}
     described = []
     for label in largest_first[asked.window].tolist():
+        give_way()
         sample = members[label][:: math.ceil(sizes[label] / _SAMPLE)]
         typical = mirror.collection.records(_typical(space, label, sample))
         described.append(

@@ -1,16 +1,23 @@
 """From rows to the results that a caller sees."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 
+from lookalike.batches import batched
 from lookalike.library.filtered import narrowed
 from lookalike.library.presenting import image_fields
 from lookalike.mirror.collection import Mirror
 from lookalike.records import ImageRecord
 from lookalike.schemas.search import Query, Result
 from lookalike.storage.vectors import Vectors
+from lookalike.turns import give_way
+
+T = TypeVar("T")
+
+_AT_ONCE = 50
 
 
 class ResultMaker:
@@ -25,7 +32,8 @@ class ResultMaker:
         """Those that are still there."""
         rows = list(rows)
         unread = {row for row in rows if row not in self._records}
-        self._records |= self._mirror.collection.records(unread)
+        for some in _giving_way(unread):
+            self._records |= self._mirror.collection.records(some)
         return [self._records[row] for row in rows if row in self._records]
 
     def results(self, query: Query, scored: Mapping[int, dict[str, Any]]) -> list[Result]:
@@ -33,7 +41,7 @@ class ResultMaker:
         records = self.records(scored)
         vectors = self._vectors(query, records) if query.with_vectors else {}
         results = []
-        for record in records:
+        for record in chain.from_iterable(_giving_way(records)):
             row, fields = record.row, scored[record.row]
             if row not in self._unscored:
                 self._unscored[row] = Result(**image_fields(record), score=1, relevance=1)
@@ -51,3 +59,11 @@ class ResultMaker:
         asked = np.array([record.row for record in records], np.int64)
         rows, vectors = Vectors(collection, spec).present(asked)
         return dict(zip(rows.tolist(), vectors.tolist(), strict=True))
+
+
+def _giving_way(items: Iterable[T]) -> Iterator[Iterable[T]]:
+    """A page of a thousand takes long, and a usual one should not go to the back of the line."""
+    for number, some in enumerate(batched(items, _AT_ONCE)):
+        if number:
+            give_way()
+        yield some
