@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 Kind = Literal["copies", "versions", "similar"]
-Loss = Literal["smaller", "enlarged", "softer", "compressed", "resaved", "palette"]
-Framing = Literal["mirrored", "turned", "wider"]
+Loss = Literal["smaller", "enlarged", "softer", "compressed", "resaved", "palette", "flattened"]
+Own = Literal["mirrored", "turned", "wider", "transparent"]  # what a lesser copy alone has
 Version = Literal["crop", "bordered", "grey", "retoned", "marked", "developed", "still"]
 Difference = Literal["exposure", "detail", "frames", "overlap", "unread"]
-Trait = Loss | Framing | Version | Difference
+Trait = Loss | Own | Version | Difference
 
 
 @dataclass(frozen=True, slots=True)

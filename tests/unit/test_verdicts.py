@@ -16,6 +16,7 @@ from tests.benchmarks import pairs
 from tests.benchmarks.alterations import captioned, scaled
 from tests.benchmarks.pairs import opened, pair, saved
 from tests.unit.copy_pictures import candidate, page, part, photo, sky
+from tests.unit.imaging.samples import dng
 
 PHOTOS = ["coffee", "chelsea"]
 
@@ -96,6 +97,23 @@ def test_a_difference_is_marked_in_each_picture_though_one_is_a_crop():
     assert np.allclose(found.shared, [(0, 0, 1, 1), (0.5, 0, 1, 1)], atol=0.01)
     [(in_crop, in_whole)] = found.places
     assert np.allclose([in_crop[:2], in_whole[:2]], [(0.5, 0.5), (0.75, 0.5)], atol=0.04)
+
+
+def test_a_raw_file_and_its_jpeg_are_versions():
+    picture = photo("coffee", 600)
+    files = [dng(picture, preview_side=600), saved(picture, quality=95)]
+    assert verdict_on(files) == Verdict("versions", 0, ("developed",))
+
+
+def test_transparency_is_not_given_up():
+    flat = photo("coffee", 400)
+    ImageDraw.Draw(flat).rectangle((0, 0, 40, 400), "white")
+    clear = flat.convert("RGBA")
+    ImageDraw.Draw(clear).rectangle((0, 0, 30, 400), (255, 255, 255, 0))
+    assert verdict_on([saved(clear, "PNG"), saved(flat, "PNG")]) == Verdict(
+        "copies", 0, ("flattened",)
+    )
+    assert "transparent" in verdict_on([saved(clear.reduce(2), "PNG"), saved(flat, "PNG")]).traits
 
 
 def test_a_motion_photo_is_not_replaced_by_its_still():

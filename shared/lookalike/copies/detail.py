@@ -16,7 +16,7 @@ from lookalike.verdicts import Loss
 _BANDS = [(low <= ORDER) & (high > ORDER) for low, high in ((1, 4), (4, 7), (7, 10), (10, 15))]
 _FAINT, _STRONG = 3, 8  # coefficients, in levels
 _WINDOW = 640  # pixels a side of the finer picture, in which two sizes are compared
-_SAME_SIZE = 1.01
+SAME_SIZE = 1.01
 _TAKEN_OVER = 0.9  # see `Rounding.distance_of`
 _EQUAL, _SLIGHT = 0.3, 2.5  # root mean square differences, in levels
 _UNSEEN_LOSS = ("image/webp", "image/avif", "image/heic", "image/jxl")  # their rounding is not read
@@ -37,11 +37,11 @@ class Advantage:
 def advantage(pair: Superposed, coarse: Original, fine: Original) -> Advantage:
     if coarse.is_reduced or not pair.shared.any():  # the finest detail of both is out of sight
         scale = pair.scale * fine.reduction / coarse.reduction
-        if max(scale, 1 / scale) > _SAME_SIZE:
+        if max(scale, 1 / scale) > SAME_SIZE:
             return Advantage(int(scale > 1), "smaller")
         if not pair.shared.any():
             return Advantage(None)
-    if pair.scale > _SAME_SIZE:
+    if pair.scale > SAME_SIZE:
         is_real = _has_finer_detail(pair, coarse)
         return Advantage(1, "smaller") if is_real else Advantage(0, "enlarged")
     return _at_one_size(pair, coarse, fine)
@@ -71,7 +71,7 @@ def _at_one_size(pair: Superposed, *originals: Original) -> Advantage:
     one, other = (cosine_blocks(it, pair.shared) for it in pair.lumas)
     apart = float(np.sqrt(np.square(one - other).mean()))
     palettes = [it.has_palette for it in originals]
-    if apart < _EQUAL:
+    if apart < _EQUAL and abs(one - other).max() < 10 * _EQUAL:  # a page is mostly blank
         return Advantage(None)
     if sum(palettes) == 1:
         return Advantage(palettes.index(False), "palette")

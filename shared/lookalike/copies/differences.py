@@ -40,7 +40,14 @@ class Differences:
     edges: Floats  # (2, rows, columns): how strong the edges of the coarse and the fine one are
 
     @classmethod
-    def of(cls, pair: Superposed, *, through_palette: bool = False, in_print: bool = False) -> Self:
+    def of(
+        cls,
+        pair: Superposed,
+        *,
+        through_palette: bool = False,
+        in_print: bool = False,
+        leeway: float = 1,
+    ) -> Self:
         shared = shown_blocks(pair.coarse.luma, pair.matrix, pair.fine.luma, to_edge=True)
         if not shared.any():
             return cls(shared, np.zeros((2, *shared.shape), np.float32))
@@ -52,7 +59,8 @@ class Differences:
         colour_errors, colour_edges = _colour_errors(pair.chromas, shared)
         colour_allowed = _allowed(colour_errors, colour_edges, shared, *_COLOUR)
         allowed_here = np.clip(_AT_EDGE * edges.min(axis=0), allowed, 2.5 * allowed)
-        changed = (errors > allowed_here + slack) | (colour_errors > colour_allowed + 2 * slack)
+        changed = errors > leeway * allowed_here + slack
+        changed |= colour_errors > leeway * colour_allowed + 2 * slack
         return cls(changed & shared, edges)
 
     def patches(self) -> list[tuple[int, int, int, int]]:
@@ -104,6 +112,8 @@ def _brightness_errors(lumas: tuple[Pixels, Pixels], shared: Mask) -> tuple[Floa
     inner[height:] = inner[:, width:] = 0
     sample = np.arange(0, inner.size, inner.size // _SAMPLES + 1)
     sample = sample[inner.ravel()[sample] > 0]
+    gross = abs(residual.ravel()[sample])  # a caption must not pull on the fit
+    sample = sample[gross <= np.quantile(np.append(gross, 0), 0.6) * 4 + 15]
     design = np.array([*(it.ravel()[sample] for it in sources), np.ones(len(sample))])
     ridge = 50 * np.eye(len(design))  # where the picture says too little, no further blur
     *weights, offset = np.linalg.solve(design @ design.T + ridge, design @ residual.ravel()[sample])

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from lookalike.copies.detail import Advantage, advantage
+from lookalike.copies.detail import SAME_SIZE, Advantage, advantage
 from lookalike.copies.differences import Differences, at_common_sharpness
 from lookalike.copies.exposures import Light, have_own_noise
 from lookalike.copies.finder import Comparison, CopyFinder
@@ -22,13 +22,15 @@ CLOSE = 0.6  # a relative distance that stands out from the neighbourhood
 FULL_SIDE = 2_400  # so that a file of up to 30 megapixels is not reduced
 
 _SEARCH_PAGE_SIDE, _SEARCH_PHOTO_SIDE = 1_400, 580
+_SEARCH_LEEWAY = 1.3  # a search deletes nothing, and its queries are hard-used
 _SURE_LIKENESS = 0.5
 _CLOSE_LIKENESS = 0.35
 _FRAMED_AREA = 0.55  # a picture pasted into more than about twice its area is part of a collage
-_TRIMMED_AREA, _TINY = 0.7, 1.5  # a crop of this area outweighs a whole so many times smaller
+_MOST_TRIMMED = 0.4  # of the area
 _MARK = 0.07  # of the longer side; anything shorter may be one changed digit or word
 _WORD = 4  # blocks
 _ONE_SIDED = 1.6  # edges with a mark over edges without
+_OTHER_EXPOSURE = Verdict("similar", traits=("exposure",))
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ def examine(
     """Of two whose thumbnails match, from their files read at `side`. Unless `ranking`, it spares
     the work of finding which has more detail."""
     if first.taken and second.taken and first.taken != second.taken:
-        return Verdict("similar", traits=("exposure",))
+        return _OTHER_EXPOSURE
     try:
         return _Examination(first, second, comparison, side).verdict(ranking)
     except Unavailable:
@@ -100,41 +102,47 @@ class _Examination:
         self._is_page = first.fingerprint.is_page or second.fingerprint.is_page
 
     def verdict(self, ranking: bool) -> Verdict:
-        shots = [it.traces.shot for it in self._originals]
-        if any(shots[0][tag] != shots[1][tag] for tag in shots[0].keys() & shots[1].keys()):
-            return Verdict("similar", traits=("exposure",))
-        raws = [it.media_type == Format.RAW.value for it in self._originals]
-        if any(raws):  # only its preview is read, and no other file holds what the sensor saw
-            return Verdict("versions", raws.index(True) if sum(raws) == 1 else None, ("developed",))
+        first, second = (it.traces for it in self._originals)
+        if first.is_other_shot(second):
+            return _OTHER_EXPOSURE
+        # Only a RAW file's preview is read, and no other file holds what the sensor saw.
+        if any(raws := [it.media_type == Format.RAW.value for it in self._originals]):
+            return Verdict("versions", _only(raws), ("developed",))
         if not self._frames_agree():
             return Verdict("similar", traits=("frames",))
-        is_one_shot = bool(shots[0].keys() & shots[1].keys())
-        light = Light.of(self._resolved)
-        if not is_one_shot and (light.is_bracketed or have_own_noise(self._resolved)):
-            return Verdict("similar", traits=("exposure",))
-        altered = self._alteration(light, is_one_shot)
-        if altered and altered.traits == ("detail",):
-            return altered
-        framed = self._framing()
-        if framed and not (framed.traits == ("crop",) and not altered and self._is_trim(framed)):
-            if framed.kind != "versions" or not altered:
-                return framed
+        light, is_one_shot = Light.of(self._resolved), first.is_same_shot(second)
+        is_grainy = not self._found.overlaid and have_own_noise(self._resolved)
+        if is_grainy or (light.is_bracketed and not is_one_shot):
+            return _OTHER_EXPOSURE
+        altered, framed = self._alteration(light, is_one_shot), self._framing()
+        if altered and framed and altered.kind == framed.kind == "versions":
             return replace(framed, traits=framed.traits + altered.traits)
-        if altered:
+        if altered and (altered.are_distinct or not framed):
             return altered
+        if framed and not altered and self._is_trim(framed):
+            return Verdict("copies", 1 - self._coarse, ("wider", "smaller"))
         if framed:
-            return Verdict("copies", 1 - (framed.better or 0), ("wider", "smaller"))
-        if any(films := [it.traces.has_film for it in self._originals]):
-            return Verdict("versions", films.index(True) if sum(films) == 1 else None, ("still",))
-        if not ranking and self._pair.scale > 1.01:
+            return framed
+        if any(films := [first.has_film, second.has_film]):
+            return Verdict("versions", _only(films), ("still",))
+        return self._between_copies(ranking)
+
+    def _between_copies(self, ranking: bool) -> Verdict:
+        is_turned = self._match.mirrored or self._match.rotation
+        if not ranking and (is_turned or self._pair.scale > SAME_SIZE):
             return Verdict("copies")
         found = self._advantage()
-        if found.are_apart:
-            return Verdict("similar", found.better, ("exposure",))
+        if found.are_apart and not is_turned:
+            return replace(_OTHER_EXPOSURE, better=found.better)
         traits: list[Trait] = [found.loss] if found.loss else []
-        if self._match.mirrored or self._match.rotation:
+        if is_turned:
             traits.append("mirrored" if self._match.mirrored else "turned")
-        return Verdict("copies", found.better, tuple(traits), found.is_slight)
+        transparent = _only([ranking and it.is_transparent for it in self._originals])
+        if transparent is None:
+            return Verdict("copies", found.better, tuple(traits), found.is_slight)
+        if found.better in (None, transparent):
+            return Verdict("copies", transparent, (*traits, "flattened"))
+        return Verdict("copies", found.better, (*traits, "transparent"))
 
     def _side(self, in_pair: int | None) -> int | None:
         """From 0 for the coarse picture and 1 for the fine one."""
@@ -163,9 +171,10 @@ class _Examination:
         plain = None if edited is None else int(edited is self._candidates[0].fingerprint)
         if not light.differs or self._is_page:
             through_palette = sum(it.has_palette for it in self._originals) == 1
+            leeway = 1 if self._is_final or self._is_page else _SEARCH_LEEWAY
             in_print = self._is_page and self._is_final
             differences = Differences.of(
-                self._resolved, through_palette=through_palette, in_print=in_print
+                self._resolved, through_palette=through_palette, in_print=in_print, leeway=leeway
             )
             if differences.changed.any():
                 return self._mark(differences, plain)
@@ -207,10 +216,17 @@ class _Examination:
 
     def _is_trim(self, framed: Verdict) -> bool:
         """Whether the crop lacks only some edge, and the whole is tiny beside it."""
-        is_tiny = self._pair.scale > _TINY and framed.better == self._coarse
+        lost = 1 - self._part_area()
         return (
-            is_tiny and self._part_area() >= _TRIMMED_AREA and self._advantage().loss == "smaller"
+            (framed.traits, framed.better) == (("crop",), self._coarse)
+            and lost <= _MOST_TRIMMED
+            and self._pair.scale > 1.2 + 3.5 * lost
+            and self._advantage().loss == "smaller"
         )
+
+
+def _only(has: list[bool]) -> int | None:
+    return has.index(True) if sum(has) == 1 else None
 
 
 def _differ(pair: Superposed) -> bool:

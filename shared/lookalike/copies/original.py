@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import BinaryIO, Self
 
 import cv2
@@ -13,7 +14,8 @@ from PIL import Image
 from lookalike import imaging
 from lookalike.arrays import Pixels
 from lookalike.copies.match import Box
-from lookalike.imaging.frames import Traces, later_frames, traces
+from lookalike.files.formats import Format
+from lookalike.imaging.frames import Traces, is_transparent, later_frames, traces
 
 Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
@@ -49,7 +51,8 @@ class Original:
     frames: int
     has_palette: bool
     traces: Traces
-    later_frames: Callable[[], Iterator[Planes]]
+    open: Opener
+    side: int
 
     @classmethod
     def read(cls, opener: Opener, side: int, region: Box | None = None) -> Self:
@@ -65,10 +68,6 @@ class Original:
             left, top, right, bottom = np.round(np.multiply(region, pixels.size * 2)).tolist()
             pixels = pixels.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
-        def frames() -> Iterator[Planes]:
-            with opener() as source:
-                yield from map(Planes.of, later_frames(source, side))
-
         has_palette = not found.steps and _is_photo_in_few_colours(pixels)
         return cls(
             Planes.of(pixels),
@@ -78,8 +77,20 @@ class Original:
             0 if region else picture.frames,
             has_palette,
             found,
-            frames,
+            opener,
+            side,
         )
+
+    def later_frames(self) -> Iterator[Planes]:
+        with self.open() as source:
+            yield from map(Planes.of, later_frames(source, self.side))
+
+    @cached_property
+    def is_transparent(self) -> bool:
+        if self.media_type == Format.JPEG.value:
+            return False
+        with self.open() as source:
+            return is_transparent(source)
 
     @property
     def is_reduced(self) -> bool:

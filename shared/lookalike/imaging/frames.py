@@ -33,6 +33,16 @@ class Traces:
     steps: tuple[int, ...]
     has_film: bool
 
+    def is_other_shot(self, other: "Traces") -> bool:
+        return any(other.shot.get(tag, value) != value for tag, value in self.shot.items())
+
+    def is_same_shot(self, other: "Traces") -> bool:
+        """The time alone does not say so, as the shots of a bracket share their second."""
+        shared = self.shot.keys() & other.shot.keys()
+        return shared >= {_Tag.DateTimeOriginal, _Tag.ExposureTime} and not self.is_other_shot(
+            other
+        )
+
 
 def traces(source: BinaryIO) -> Traces:
     """Of a file that `decode` has read."""
@@ -48,6 +58,15 @@ def traces(source: BinaryIO) -> Traces:
         {int(tag): value for tag, value in shot.items() if value},
         tuple(tables.get(0, ())),
         opened.has_film,
+    )
+
+
+def is_transparent(source: BinaryIO) -> bool:
+    """Whether any of it is. Of a file that `decode` has read."""
+    image = open_image(_rewound(source), source, Need(1, 1)).image
+    return image.has_transparency_data and image.convert("RGBA").getchannel("A").getextrema() != (
+        255,
+        255,
     )
 
 

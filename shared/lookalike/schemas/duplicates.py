@@ -9,7 +9,6 @@ from lookalike.schemas.base import (
     Changed,
     ImageId,
     ImageIds,
-    ImageName,
     Page,
     Parameters,
     Region,
@@ -18,7 +17,7 @@ from lookalike.schemas.collections import CollectionName
 from lookalike.schemas.images import Image
 
 GroupKind = Literal["identical", "copies", "versions", "similar"]
-FolderPath = Annotated[str, StringConstraints(min_length=1, max_length=4_096)]
+PathText = Annotated[str, StringConstraints(min_length=1, max_length=4_096)]
 
 MAX_SETTLEMENTS = 25  # in one request, which reads every file that it keeps or moves
 
@@ -37,7 +36,7 @@ class Choice(Body):
 
     id: ImageId
     version: int | None = Field(None, description="Refuse if its pixels have changed since")
-    name: ImageName | None = None
+    name: PathText | None = None
     folder: str | None = Field(None, max_length=80, description="The file's watched folder, by id")
 
 
@@ -88,7 +87,7 @@ class CopiedFolders(Answer):
 
 class PlanPage(Page):
     kind: Literal["identical", "copies"]
-    folder: FolderPath | None = Field(
+    folder: PathText | None = Field(
         None, description="Of identical files: give up those in this folder, and no others"
     )
 
@@ -159,7 +158,7 @@ class Dismissals(Answer):
 
 
 class Preference(Body):
-    folder: FolderPath | None = Field(
+    folder: PathText | None = Field(
         description="A path on disk, or how names begin, such as `Originals`. Null: none."
     )
 

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
+from lookalike import limits
 from lookalike.library.duplicates.families import Records, Scope, standing_of
 from lookalike.library.duplicates.grouping import Group
 from lookalike.library.duplicates.paths import Paths
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.schemas.duplicates import Choice, Settlement
 from lookalike.storage.duplicates import Node
-from lookalike.verdicts import Framing, Trait, Verdict
+from lookalike.verdicts import Own, Trait, Verdict
 
 # What is said of the lesser picture, and of the one to keep.
 _WORDS: dict[Trait, tuple[str, str]] = {
@@ -21,6 +22,8 @@ _WORDS: dict[Trait, tuple[str, str]] = {
     "compressed": ("more compressed", "it is the least compressed"),
     "resaved": ("saved again", "the other was saved from it"),
     "palette": ("in fewer colours", "it has all its colours"),
+    "flattened": ("not transparent", "it has its transparency"),
+    "transparent": ("partly transparent", ""),
     "mirrored": ("mirrored", ""),
     "turned": ("turned", ""),
     "wider": ("shows a little more at the edges", ""),
@@ -89,6 +92,7 @@ def on_identical(
     ]
     if may_go and may_go(kept):
         spare = []
+    spare = spare[: limits.MAX_PAGE_SIZE]
     choices = [_choice(record, file) for file in spare]
     settlement = Settlement(keep=_choice(record, kept), spare=choices) if spare else None
     return Advice(next(deciding, "it has the shortest name"), kept, {}, spare, settlement)
@@ -100,9 +104,11 @@ def on_group(scope: Scope, group: Group[Node], records: Records) -> Advice:
     for node, verdict in group.others.items():
         own = _what_only_it_has(records[node], keeper, scope.paths(node))
         notes[node] = ", ".join([*_described(verdict), *(own if group.kind == "copies" else ())])
-        is_plain = group.kind == "copies" and set(verdict.traits).isdisjoint(get_args(Framing))
+        is_plain = group.kind == "copies" and set(verdict.traits).isdisjoint(get_args(Own))
         is_better = verdict.better == 1 and not verdict.is_slight
-        if is_plain and not (own or is_better or scope.is_across):
+        if is_plain and not (
+            own or is_better or scope.is_across or len(spare) == limits.MAX_PAGE_SIZE
+        ):
             spare.append(records[node])
     settlement = Settlement(keep=_choice(keeper), spare=[*map(_choice, spare)]) if spare else None
     files = [file for record in spare for file in record.present_files]
