@@ -16,6 +16,7 @@ import { keptImage } from "../search/kept-images.js";
 import { showLibrary } from "../search/library.js";
 import { showPanel } from "../search/panel.js";
 import { checkedMarks, describeMatch, isLoose, readSearch, runSearch } from "../search/query.js";
+import { showRegions } from "../search/regions.js";
 import { draw } from "../store/drawing.js";
 import { imageList } from "../store/list.js";
 import { thumbnail } from "../widgets.js";
@@ -109,7 +110,8 @@ async function showResults(page, search) {
     showMarks(parts, list.answer.marks);
     showAnswer(parts, search, /** @type {any} */ (list.answer));
   });
-  await Promise.all([list.ready, search.hasImage && showPanel(page, search, file)]);
+  const panel = search.hasImage && showPanel(page, search, file);
+  await Promise.all([list.ready, panel && panel.then(() => showRegions(page, search, list))]);
 }
 
 /** @param {Search} search @param {Image} image */

@@ -21,6 +21,7 @@ export function readSearch(params) {
   const [words, like, file] = ["q", "like", "file"].map((name) => params.get(name));
   const [more, less] = [params.getAll("more"), params.getAll("less")];
   const hasImage = Boolean(like || file);
+  const isOneImage = hasImage && !(words || more.length || less.length || params.has("copies"));
   return {
     words,
     like,
@@ -28,10 +29,12 @@ export function readSearch(params) {
     more,
     less,
     hasImage,
+    isOneImage,
     isSearch: Boolean(hasImage || words || more.length),
     descriptor: (words ? wordsDescriptor : params.get("by")) ?? collection.descriptors[0],
     crop: params.get("crop")?.split(",").map(Number),
     copies: params.has("copies"),
+    regions: isOneImage && params.has("regions"),
     tags: params.getAll("tag"),
     filter: filterOf(params),
     looser: params.has("looser"),
@@ -66,6 +69,7 @@ export async function runSearch(search, image, offset, k) {
     descriptor: search.descriptor,
     crop: search.crop,
     copies: search.copies,
+    regions: search.regions,
     ...search.filter,
     annotate: offset === 0,
     offset,
