@@ -23,7 +23,7 @@ from tests.benchmarks.filling import fill, made_up_record
 from tests.benchmarks.synthetic import synthetic_vectors
 from tests.support.pictures import encoded, scene
 
-SEEDS = range(5)
+SEEDS = range(10, 20)
 PLANTED = 20  # of each kind
 
 
@@ -56,7 +56,7 @@ def _swaps(bench, collection, samples, vectors):
         if find_spec("cleanlab"):
             rankings = _cleanlab(vectors, given)
             theirs.append([np.isin(swapped, it[: len(swapped)]).mean() for it in rankings])
-    each = " ".join(f"{it:.0%}" for it in ours)
+    each = f"{min(ours):.0%} at worst"
     report(
         f"{collection.name}: swaps among as many first findings", f"{np.mean(ours):.1%} ({each})"
     )

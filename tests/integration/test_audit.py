@@ -19,8 +19,7 @@ PLANTED = {
     ("blank", "blank.jpg", None, None, "Move to the trash"),
     ("leak", "small-copy.jpg", None, None, "Keep only in “test”"),
     ("leak", "green/0.jpg", None, None, "Keep only in “test”"),
-    ("conflict", "blue/1.jpg", "green", "blue", "Change to “blue”"),
-    ("wrong-tag", "blue/1.jpg", "green", None, "Remove “green”"),
+    ("wrong-tag", "blue/1.jpg", "green", "blue", "Change to “blue”"),
 }
 
 
@@ -43,6 +42,8 @@ def test_planted_faults_are_found_fixed_and_back_after_an_undo(stack, flawed):
     found = serious(flawed)
     assert told(found) == PLANTED
     assert [it.score for it in found] == sorted((it.score for it in found), reverse=True)
+    conflicts = flawed.findings(kind="conflict").findings  # listed once among all kinds
+    assert told(conflicts) == {("conflict", "blue/1.jpg", "green", "blue", "Change to “blue”")}
     leaks = flawed.findings(kind="leak", k=1, offset=1)
     [leak] = leaks.findings
     assert (leaks.total, leaks.counts["blank"]) == (2, 1)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
@@ -71,7 +71,18 @@ def audit(
         *_identical_files(subjects, teachers),
         *_twins(subjects, near, teachers, are_copies, stage(3)),
     ]
-    return sorted(found, key=lambda it: -it.score)
+    return sorted(_in_agreement(found), key=lambda it: -it.score)
+
+
+def _in_agreement(found: list[Found]) -> list[Found]:
+    """A tag that is both wrong and in conflict is one fault, with one score and one remedy."""
+    wrong = {(it.place, it.tag): at for at, it in enumerate(found) if it.kind == "wrong-tag"}
+    for at, conflict in enumerate(found):
+        if conflict.kind == "conflict" and (key := (conflict.place, conflict.tag)) in wrong:
+            score = max(conflict.score, found[wrong[key]].score)
+            found[at] = replace(conflict, score=score)
+            found[wrong[key]] = replace(found[wrong[key]], score=score, likelier=conflict.likelier)
+    return found
 
 
 def _doubtful_tags(

@@ -124,14 +124,15 @@ class _Open:
 def listing(collection: Collection, page: FindingPage) -> Audit:
     audit = stored.last_audit(collection)
     counts = Counter(dict.fromkeys(get_args(FindingKind), 0))
-    wanted, total = [], 0
+    wanted, seen = [], set[str]()
     for finding in _open(collection, audit, audit.findings):
         counts[finding.stored.kind] += 1
         if page.kind in (None, finding.stored.kind) and finding.stored.score >= page.min_score:
-            if page.offset <= total < page.offset + page.k:
+            fault = finding.stored.name.replace("conflict", "wrong-tag")  # they have one fix
+            if fault not in seen and page.offset <= len(seen) < page.offset + page.k:
                 wanted.append(finding.public())
-            total += 1
-    return Audit(findings=wanted, total=total, counts=counts, audited=audit.ended)
+            seen.add(fault)
+    return Audit(findings=wanted, total=len(seen), counts=counts, audited=audit.ended)
 
 
 def decide(collection: Collection, asked: Decisions) -> Decided:
