@@ -63,6 +63,7 @@ def test_more_like_this_follows_the_mode_the_marks_the_filters_and_the_history(
     page, query = visit(collection), {"like": [colours["red"][0]]}
     press_on_tile(page, colours["red"][0], "More like this")
     page.get_by_role("button", name="Show looser matches").click()
+    page.reload()  # so that the links keep them too
     expect_results(page, by_colour := collection.search(**query))
     best = by_colour.annotations[0]
     expect(page.get_by_role("list", name="Suggested tags")).to_contain_text(
