@@ -1,5 +1,6 @@
 """The search for duplicates: among new images as they arrive, or in full when it is asked for."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -12,7 +13,7 @@ from lookalike.batches import batched
 from lookalike.copies.judging import Candidate, judge
 from lookalike.copies.linking import Linker
 from lookalike.descriptors import Spec
-from lookalike.errors import BadInput, Conflict, NotFound
+from lookalike.errors import BadInput, Conflict, NotFound, Unavailable
 from lookalike.library.duplicates.candidates import candidate
 from lookalike.library.duplicates.families import Scope, groups_around
 from lookalike.mirror.fingerprints import Fingerprints
@@ -32,6 +33,8 @@ from lookalike.storage.vectors import Vectors
 from lookalike.verdicts import UNRELATED, Verdict
 from lookalike_clusterer.job import Job
 from lookalike_clusterer.neighbours import Nearest, Neighbours
+
+log = logging.getLogger(__name__)
 
 _AT_ONCE = 8_000  # images whose neighbours are found together, and after which progress is kept
 _DURING_IMPORT = 5_000  # images that gather before a check takes processor time from an import
@@ -138,7 +141,13 @@ class _Check:
 
     def _judge(self, first: Node, second: Node, relative_distance: float) -> Verdict:
         one, other = self._candidate(first), self._candidate(second)
-        return judge(one, other, relative_distance) if one and other else UNRELATED
+        try:
+            return judge(one, other, relative_distance) if one and other else UNRELATED
+        except Unavailable:
+            raise
+        except Exception:  # one odd pair must not stop every later check
+            log.exception("two images could not be compared", extra={"rows": [first, second]})
+            return UNRELATED
 
     def _kin(self, node: Node) -> set[Node]:
         near = {other for other, verdict in self._verdicts.of(node).items() if verdict.is_kin}

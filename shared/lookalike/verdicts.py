@@ -7,7 +7,7 @@ Kind = Literal["copies", "versions", "similar"]
 Loss = Literal["smaller", "enlarged", "softer", "compressed", "resaved", "palette", "flattened"]
 Own = Literal["mirrored", "turned", "wider", "transparent"]  # what a lesser copy alone has
 Version = Literal["crop", "bordered", "grey", "retoned", "marked", "developed", "still"]
-Difference = Literal["exposure", "detail", "frames", "overlap", "unread"]
+Difference = Literal["exposure", "detail", "frames", "overlap", "unread", "tiny"]
 Trait = Loss | Own | Version | Difference
 
 

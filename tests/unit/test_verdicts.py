@@ -116,6 +116,15 @@ def test_transparency_is_not_given_up():
     assert "transparent" in verdict_on([saved(clear.reduce(2), "PNG"), saved(flat, "PNG")]).traits
 
 
+@pytest.mark.parametrize("size", [(1, 1), (7, 7), (16, 16), (700, 2), (9, 3_000)])
+def test_an_icon_or_a_strip_is_a_copy_only_with_equal_pixels(size):
+    picture = Image.new("RGB", size, "teal")
+    assert verdict_on([saved(picture, "PNG"), saved(picture, "BMP")]).kind == "copies"
+    dotted = picture.copy()
+    dotted.putpixel((0, 0), (2, 130, 131))
+    assert verdict_on([saved(picture, "PNG"), saved(dotted, "PNG")]).kind != "copies"
+
+
 def test_a_motion_photo_is_not_replaced_by_its_still():
     film = saved(photo("coffee"), xmp=b'<x:xmpmeta GCamera:MotionPhoto="1"></x:xmpmeta>') + b"film"
     assert verdict_on([film, saved(photo("coffee"))]) == Verdict("versions", 0, ("still",))

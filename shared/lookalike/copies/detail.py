@@ -35,12 +35,10 @@ class Advantage:
 
 
 def advantage(pair: Superposed, coarse: Original, fine: Original) -> Advantage:
-    if coarse.is_reduced or not pair.shared.any():  # the finest detail of both is out of sight
+    if coarse.is_reduced:  # the finest detail of both is out of sight
         scale = pair.scale * fine.reduction / coarse.reduction
         if max(scale, 1 / scale) > SAME_SIZE:
             return Advantage(int(scale > 1), "smaller")
-        if not pair.shared.any():
-            return Advantage(None)
     if pair.scale > SAME_SIZE:
         is_real = _has_finer_detail(pair, coarse)
         return Advantage(1, "smaller") if is_real else Advantage(0, "enlarged")

@@ -73,7 +73,7 @@ class Differences:
 
 def at_common_sharpness(pair: Superposed) -> Superposed:
     """A blurred or enlarged picture has less detail than pixels: go down to what both resolve."""
-    while pair.shared.sum() > _HALVABLE:
+    while pair.shared.sum() > _HALVABLE and min(pair.shared.shape) > 2 * BLOCK:
         middle = (ORDER > 3) & (ORDER < 7)
         energies = [
             np.square(cosine_blocks(it, pair.shared)[:, middle]).mean() for it in pair.lumas

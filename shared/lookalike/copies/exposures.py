@@ -26,8 +26,6 @@ class Light:
     @classmethod
     def of(cls, pair: Superposed) -> Self:
         shared = pair.shared
-        if not shared.any():
-            return cls(False, False, None)
         coarse, fine = (by_blocks(it, shared, BLOCK)[shared] for it in pair.lumas)
         fifths = np.array_split(np.argsort(coarse + fine), min(5, len(coarse)))
         # A caption moves the tones of a minority. Of a change of light, most blocks have a share.

@@ -110,6 +110,9 @@ class _Examination:
             return Verdict("versions", _only(raws), ("developed",))
         if not self._frames_agree():
             return Verdict("similar", traits=("frames",))
+        if self._pair.is_too_small:
+            is_equal = self._pair.are_equal and not (self._match.mirrored or self._match.rotation)
+            return Verdict("copies") if is_equal else Verdict("similar", traits=("tiny",))
         light, is_one_shot = Light.of(self._resolved), first.is_same_shot(second)
         is_grainy = not self._found.overlaid and have_own_noise(self._resolved)
         if is_grainy or (light.is_bracketed and not is_one_shot):
@@ -230,4 +233,6 @@ def _only(has: list[bool]) -> int | None:
 
 
 def _differ(pair: Superposed) -> bool:
+    if pair.is_too_small:
+        return not pair.are_equal
     return Light.of(pair).differs or bool(Differences.of(pair).changed.any())

@@ -20,6 +20,7 @@ _FIRST_LEVEL = 250  # pixels a side, at which a thumbnail's placement is within 
 _LEVEL_STEP = 4
 _PROBES, _STEEPEST = 12_000, 1_500
 _STEPS = 4
+_FEWEST_BLOCKS = 4  # along each side
 _ON_GRID = 0.3  # pixels
 
 
@@ -64,6 +65,16 @@ class Superposed:
     def shared(self) -> Mask:
         """For each whole block of the coarse picture: whether the fine one shows all of it."""
         return shown_blocks(self.coarse.luma, self.matrix, self.fine.luma)
+
+    @property
+    def is_too_small(self) -> bool:
+        """To tell noise from a difference, as in an icon or a strip."""
+        return bool(min(self.shared.any(axis=axis).sum() for axis in (0, 1)) < _FEWEST_BLOCKS)
+
+    @property
+    def are_equal(self) -> bool:
+        one, other = self.coarse, self.fine
+        return np.array_equal(one.luma, other.luma) and np.array_equal(one.chroma, other.chroma)
 
     def halved(self) -> Self:
         coarse, fine = (

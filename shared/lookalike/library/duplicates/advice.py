@@ -38,6 +38,7 @@ _WORDS: dict[Trait, tuple[str, str]] = {
     "detail": ("differs in a detail", ""),
     "frames": ("differs in a later frame or page", ""),
     "overlap": ("framed differently", ""),
+    "tiny": ("too small to be sure of", ""),
     "unread": ("its file could not be compared", ""),
 }
 _OWN_FACTS = {
