@@ -21,7 +21,11 @@ _SHEET = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--labels", type=_SHEET, help="A CSV of file,tags. Default: FOLDER/labels.csv.")
+@click.option(
+    "--labels",
+    type=click.Path(exists=True, path_type=Path),
+    help="A sheet, or COCO, YOLO or Parquet labels. Default: FOLDER/labels.csv.",
+)
 @click.option(
     "--captions", type=_SHEET, help="A CSV of file,caption. Default: FOLDER/captions.csv."
 )

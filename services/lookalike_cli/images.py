@@ -13,7 +13,9 @@ from lookalike_cli.output import progress_bar, say, show
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
 @collection_option
-@click.option("--labels", type=click.Path(path_type=Path), help="A CSV with file and tags columns.")
+@click.option(
+    "--labels", type=click.Path(path_type=Path), help="A sheet, or COCO, YOLO or Parquet labels."
+)
 @click.option("-t", "--tag", "tags", multiple=True, help="A tag for every image.")
 @click.option("--tags-from-folder", is_flag=True, help="Tag each image with its folder's name.")
 @json_option
