@@ -20,7 +20,16 @@ say = partial(print, file=sys.stderr, flush=True)
 
 def parse_options():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("seed", "images", "kills", "pauses", "power_cuts", "stalls", "full_disks"):
+    for name in (
+        "seed",
+        "images",
+        "kills",
+        "at_once",
+        "pauses",
+        "power_cuts",
+        "stalls",
+        "full_disks",
+    ):
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=getattr(Plan, name))
     parser.add_argument("--failovers", type=int, default=0, help="Run on Redis Cluster.")
     parser.add_argument("--upgrade-kills", type=int, default=4, help="While format 1 is upgraded.")

@@ -10,6 +10,7 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median
 
+from lookalike.batches import batched
 from tests.faults import mishaps, signals, stalls
 from tests.faults.ledger import audit
 from tests.faults.traffic import Traffic
@@ -23,6 +24,7 @@ class Plan:
     seed: int = 1
     images: int = 10_000
     kills: int = 200
+    at_once: int = 1  # processes killed in one blow
     pauses: int = 9
     power_cuts: int = 3
     stalls: int = 2
@@ -66,37 +68,40 @@ class Outcome:
 def run(stack, plan, say=lambda line: None):
     chance = random.Random(plan.seed)
     names = sorted(stack.pids())
-    script = [("kill", name) for name in _evenly(names, plan.kills, chance)]
-    script += [("pause", name) for name in _evenly(names, plan.pauses, chance)]
-    script += [(kind, "all") for kind in _MISHAPS for _ in range(getattr(plan, kind))]
+    victims = _evenly(names, plan.kills, chance)
+    script = [("kill", group) for group in batched(victims, plan.at_once)]
+    script += [("pause", [name]) for name in _evenly(names, plan.pauses, chance)]
+    script += [(kind, ["all"]) for kind in _MISHAPS for _ in range(getattr(plan, kind))]
     chance.shuffle(script)
 
     traffic = Traffic(stack, f"faults-{plan.seed}", plan.seed, plan.refit_seconds)
     ledger, faults = traffic.ledger, []
     try:
-        for number, (kind, name) in enumerate(script, 1):
+        for number, (kind, targets) in enumerate(script, 1):
             if kind != "kill":  # or it would count as the time that earlier faults took
                 _await_recovery(ledger, faults)
             _await(lambda: len(ledger.pictures) >= traffic.allowed)
             _await(lambda: len(ledger.open_tasks) <= _OPEN_TASKS)
-            for target in names if kind in _MISHAPS else [name]:
+            for target in names if kind in _MISHAPS else targets:
                 signals.process_of(stack, target)
             # A burst of uploads, and the fault at some point in their handling.
             traffic.allowed = plan.images * number // len(script)
             before = len(ledger.pictures)
             _await(lambda before=before: len(ledger.pictures) > before)
-            if name == "clusterer":
+            if "clusterer" in targets:
                 traffic.refit_wanted.set()
             time.sleep(chance.uniform(0, 0.3))
             if kind == "kill":
-                signals.kill(stack, name)
+                for name in targets:
+                    signals.kill(stack, name)
             elif kind in _MISHAPS:
                 ledger.violations += _MISHAPS[kind](stack, traffic)
             else:
-                with signals.paused(stack, name):
+                with signals.paused(stack, *targets):
                     time.sleep(chance.uniform(0.1, 1) * plan.longest_pause)
-            faults.append(Fault(kind, name, time.monotonic()))
-            say(f"{number}/{len(script)} {kind} {name}, at {len(ledger.pictures)} images")
+            faults += [Fault(kind, name, time.monotonic()) for name in targets]
+            blow = " ".join([kind, *targets])
+            say(f"{number}/{len(script)} {blow}, at {len(ledger.pictures)} images")
             time.sleep(chance.uniform(0, 0.5))
             if any(it.startswith("error") for it in ledger.violations):
                 break
