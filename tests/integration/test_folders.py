@@ -7,9 +7,18 @@ import time
 
 import pytest
 
-from lookalike import imaging
+from lookalike import imaging, limits
 from lookalike.errors import BadInput, Conflict, NotFound
-from lookalike.library import erasing, folder_status, folders, images, intake, scanning, trash
+from lookalike.library import (
+    arrivals,
+    erasing,
+    folder_status,
+    folders,
+    images,
+    intake,
+    scanning,
+    trash,
+)
 from lookalike.library.presenting import present
 from lookalike.maintenance.backup import backup
 from lookalike.maintenance.check import check
@@ -171,6 +180,16 @@ def test_of_two_identical_files_the_one_that_is_edited_becomes_an_image_of_its_o
     shown = it.scan()
     assert (shown["a.jpg"].id, shown["a.jpg"].names) == (image.id, ["a.jpg"])
     assert (shown["b.jpg"].id != image.id, shown["b.jpg"].tags) == (True, ["mine"])
+
+
+def test_identical_files_past_the_limit_fail_with_the_cause(it, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FILES_PER_IMAGE", 20)
+    looks = []
+    spy(monkeypatch, arrivals, "has_left", lambda *_: looks.append(1))
+    assert len(it.watch({f"{number:02}.jpg": photo(1) for number in range(21)})) == 20
+    [cause] = it.failures().values()
+    assert "20 files are identical to this one" in cause
+    assert len(looks) < 2 * 20, "a file does not cost a look at each earlier one"
 
 
 def test_a_failed_file_is_listed_and_tried_again_only_when_it_changes(it):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from posixpath import basename
 
+from lookalike import limits
+from lookalike.errors import BadInput
 from lookalike.library.identity import (
     continued,
     free_id,
@@ -19,6 +21,8 @@ from lookalike.schemas.facts import Facts
 from lookalike.storage.collection import Collection
 from lookalike.storage.originals import has_left
 from lookalike.storage.write import Write
+
+_TRACEABLE = 8  # among more identical files, one that has changed tells nothing of a new one
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,11 @@ def take_in(
             unread=arrival.unread,
         )
     old = _earlier_self(record, file)
+    if not old and len(record.files) >= limits.MAX_FILES_PER_IMAGE:
+        raise BadInput(
+            f"{limits.MAX_FILES_PER_IMAGE:,} files are identical to this one already, such as "
+            f"{record.file.name}. An image can have no more."
+        )
     if not file.place and earlier:  # a key's attributes outlive its picture
         file = file.but(attributes=earlier[-1][1].with_attributes(file.attributes).attributes)
     elif file.place and not old:
@@ -74,11 +83,17 @@ def forked(
 
     That may be a swap, or an edit beside a backup. Only reading that path tells, so it stays too.
     """
-    for left in living_first(record.files):
-        if left.folder == file.folder and not left.missing and has_left(collection, left):
-            old = left.but(stored=None, key=None)
-            return record.replacing(left, left.but(keywords=())).replacing(None, old), old
-    return record, None
+    if not (left := departed(collection, record, file)):
+        return record, None
+    old = left.but(stored=None, key=None)
+    return record.replacing(left, left.but(keywords=())).replacing(None, old), old
+
+
+def departed(collection: Collection, record: ImageRecord, file: FileRecord) -> FileRecord | None:
+    """A file of the image in the same folder that has left its path, unknown to the last scan."""
+    near = [it for it in record.files if it.place and it.folder == file.folder and not it.missing]
+    candidates = living_first(near) if len(near) <= _TRACEABLE else []
+    return next((it for it in candidates if has_left(collection, it)), None)
 
 
 def living_first(files: Iterable[FileRecord]) -> list[FileRecord]:

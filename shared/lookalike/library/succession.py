@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-from lookalike.library.arrivals import forked, living_first, with_facts
+from lookalike.library.arrivals import departed, forked, living_first, with_facts
 from lookalike.library.identity import continued, free_id, holders, retired, same_slot, vacate
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.tagged import GUESSED, KEYWORDS
 from lookalike.storage import index
 from lookalike.storage.collection import Collection
-from lookalike.storage.originals import has_left
 from lookalike.storage.write import Write
 
 _TWINS = 50  # looked at; only blank frames come in greater numbers
@@ -53,12 +52,9 @@ def _wanderer(collection: Collection, write: Write, new: ImageRecord) -> ImageRe
     if not new.pixels or (new.facts.frames or 1) > 1:  # the digest is of the first frame
         return None
     twins = collection.watch(write, twins_of(collection, new.pixels)).values()
-    for twin in sorted(twins, key=lambda it: it.trashed):
+    for twin in sorted((it for it in twins if it.row != new.row), key=lambda it: it.trashed):
         for file in new.present_files:
-            if _old_entry(twin, new, file) or (
-                file.place
-                and any(it.folder == file.folder and has_left(collection, it) for it in twin.files)
-            ):
+            if _old_entry(twin, new, file) or departed(collection, twin, file):
                 return twin
     return None
 

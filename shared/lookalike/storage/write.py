@@ -33,7 +33,7 @@ class Write(Transaction):
     def put(self, record: ImageRecord) -> None:
         """The record must be new, or have been read for this write. One without files is erased."""
         self.after[record.row] = record if record.files else None
-        for term in index.terms(record):
+        for term in set(index.terms(record)):
             self._staged.setdefault(term[: term.index(index.END) + 1], set()).add(record.row)
 
     def erase(self, record: ImageRecord) -> None:
