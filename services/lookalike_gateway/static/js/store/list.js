@@ -11,11 +11,12 @@ import { Live } from "./live.js";
  * @template T @typedef {{ items: T[], total?: number | null, last?: boolean, [more: string]: any }} Slice
  */
 /**
- * `now` gives an item as it is now, or nothing if it is gone. `newestFirst` holds back what arrives
- * at the top of a long list, which would push it down under the reader's pointer.
+ * `now` gives an item as it is now, or nothing if it is gone. `arrivalOf` numbers the items in
+ * the order they came. With it, a long list holds back new ones at its top, which would push it
+ * down under the reader's pointer.
  * @template T
- * @typedef {{ size?: number, every?: number, newestFirst?: boolean, keyOf(item: T): string,
- *   now?(item: T): T | undefined }} ListOptions
+ * @typedef {{ size?: number, every?: number, keyOf(item: T): string,
+ *   now?(item: T): T | undefined, arrivalOf?(item: T): number }} ListOptions
  */
 
 /** @template T */
@@ -24,8 +25,8 @@ export class List {
   newer = 0;
   #span;
   #live;
-  /** @type {Set<string>} */
-  #seen = new Set();
+  /** What arrived after this is held back. */
+  #horizon = Infinity;
   /** @type {Promise<void> | null} */
   #growing = null;
   /** @type {{ from?: object, version?: number, items: T[] }} */
@@ -81,8 +82,7 @@ export class List {
   }
 
   showNewer() {
-    this.newer = 0;
-    this.#seen.clear();
+    this.#holdNothing();
     return this.reload();
   }
 
@@ -94,7 +94,7 @@ export class List {
       this.memory.span = this.#span = before.items.length + k;
       try {
         const grown = await this.#extend(before, k);
-        if (this.#live.value === before) this.#live.value = this.#noted(grown);
+        if (this.#live.value === before) this.#live.value = grown;
       } catch (error) {
         this.#live.error = asProblem(error);
       }
@@ -120,44 +120,38 @@ export class List {
 
   /** @returns {Promise<Loaded>} */
   async #readAll() {
-    const { keyOf, newestFirst, size } = this.options;
-    const holding = newestFirst && this.#seen.size >= size;
-    const isSeen = (/** @type {T} */ item) => this.#seen.has(keyOf(item));
-    const wanted = (/** @type {T[]} */ items) =>
-      Math.min(Math.max(this.#span - items.length, size), limits.pageSize);
+    const { arrivalOf = () => 0, size } = this.options;
+    const isHeld = (/** @type {T} */ item) => arrivalOf(item) > this.#horizon;
+    const wanted = (/** @type {number} */ k) => Math.min(Math.max(k, size), limits.pageSize);
 
-    let start = Math.max(this.newer - size / 2, 0) | 0;
-    let loaded = await this.#extend({ items: [], next: start }, wanted([]));
-    if (start && (!loaded.items.length || isSeen(loaded.items[0]))) {
-      this.newer = 0; // many of those held back have gone again
-      return this.#readAll();
-    }
+    // It begins a little before the end of those held back, and passes over the rest of them.
+    let held = Math.max(this.newer - Math.floor(size / 2), 0);
+    let loaded = await this.#extend({ items: [], next: held }, wanted(this.#span));
+    if (held && !loaded.items.some(isHeld)) return ((this.newer = 0), this.#readAll());
     for (;;) {
-      const first = holding ? loaded.items.findIndex(isSeen) : 0;
-      const isNew = first < 0 && loaded.next < (loaded.answer.total ?? 0) - this.#lastTotal + size;
-      start += loaded.items.splice(0, isNew ? Infinity : first).length;
-      if (loaded.done || loaded.items.length >= this.#span) break;
-      loaded = await this.#extend(loaded, wanted(loaded.items));
+      const { items, done } = loaded;
+      const first = items.findIndex((item) => !isHeld(item));
+      held += items.splice(0, first < 0 ? Infinity : first).length;
+      if (done || items.length >= this.#span) break;
+      loaded = await this.#extend(loaded, wanted(items.length ? this.#span - items.length : held));
     }
-    this.newer = start;
-    return this.#noted(loaded);
+    const { items } = loaded;
+    if (held && !items.length) return (this.#holdNothing(), this.#readAll());
+    if (!held) this.#horizon = items.length < size ? Infinity : arrivalOf(items[0]);
+    this.newer = held;
+    const surplus = items.splice(this.#span).length; // which the next reading might not reach
+    return { ...loaded, next: loaded.next - surplus, done: loaded.done && !surplus };
   }
 
-  /** The length of the list when last read, less what is held back. */
-  get #lastTotal() {
-    return (this.answer?.total ?? 0) - this.newer;
-  }
-
-  /** @param {Loaded} loaded */
-  #noted(loaded) {
-    if (this.options.newestFirst)
-      for (const item of loaded.items) this.#seen.add(this.options.keyOf(item));
-    return loaded;
+  #holdNothing() {
+    [this.newer, this.#horizon] = [0, Infinity];
   }
 }
 
 /** A list of images, each as the store has it.
  * @param {Page} page @param {(offset: number, k: number) => Promise<Slice<Image>>} load
- * @param {Partial<ListOptions<Image>>} [options] @returns {List<Image>} */
-export const imageList = (page, load, options) =>
-  new List(page, load, { keyOf: ({ id }) => id, now: current, ...options });
+ * @param {Partial<ListOptions<Image>> & { newestFirst?: boolean }} [options] @returns {List<Image>} */
+export function imageList(page, load, options) {
+  const arrivalOf = (/** @type {Image} */ image) => (options?.newestFirst ? image.version : 0);
+  return new List(page, load, { keyOf: ({ id }) => id, now: current, arrivalOf, ...options });
+}
