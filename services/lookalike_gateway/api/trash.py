@@ -1,4 +1,4 @@
-from lookalike.library import collections, erasing, filtered, steps, trash, vocabulary
+from lookalike.library import collections, erasing, filtered, folders, steps, trash, vocabulary
 from lookalike.library.presenting import present
 from lookalike.maintenance import daily
 from lookalike.schemas.base import Changed, Page
@@ -84,7 +84,9 @@ def undo_step(collection: Collection, step: str) -> Changed:
 
     What has been changed again since then is left as it is.
     """
-    return steps.undo(collection, step) or undo_bulk_step(collection, step)
+    changed = steps.undo(collection, step) or undo_bulk_step(collection, step)
+    folders.scan_returned(store(), collection)
+    return changed
 
 
 @api.route("GET /trash")

@@ -64,6 +64,13 @@ def request_scan(store: Store, collection: Collection) -> str:
     )
 
 
+def scan_returned(store: Store, collection: Collection) -> None:
+    """A folder that an undo brought back shows its files once it has been scanned."""
+    unscanned = any(it.scanned is None for it in folders.folders(collection).all().values())
+    if unscanned and not store.tasks.open_scans(collection):
+        request_scan(store, collection)
+
+
 def stop_watching(collection: Collection, folder_id: str) -> Changed:
     """Its files go to the trash, but for those that were uploaded too, which are uploads again."""
     step, folder = new_step(), folders.require_folder(collection, folder_id)
@@ -74,7 +81,7 @@ def stop_watching(collection: Collection, folder_id: str) -> Changed:
         return file.but(place=None) if file.stored else file.gone_missing().but(deleted=step)
 
     def release(write: Write) -> None:
-        kept = {"folders": {folder.id: folder.as_stored()}}
+        kept = {"folders": {folder.id: folder.but(scanned=None).as_stored()}}
         summary = journal.StepRecord(kind="stop-watching", fields=kept)
         journal.steps(collection).put(write, step, summary)
         folders.folders(collection).drop(write, folder.id)
