@@ -3,9 +3,12 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 TOOLS := $(BIN)/python -m tests.support.tools
 NPM := PATH="$$(dirname "$$($(TOOLS) npm)"):$$PATH" npm_config_update_notifier=false npm --silent
 
+# A folder of pictures to watch. The shell reads it from the environment, whatever it holds.
+override FOLDER := $(value FOLDER)
+export FOLDER
+
 .PHONY: run test lint bench faults recluster up down lock always
 
-# FOLDER is a folder of pictures to watch. The shell reads it from the environment, whatever it holds.
 run: .venv/installed
 	@exec $(BIN)/lookalike up $(ARGS) $(if $(FOLDER),-- "$$FOLDER")
 
