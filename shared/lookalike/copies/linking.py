@@ -5,6 +5,7 @@ are neither copies nor versions. Images that are already linked are passed over,
 stay linear in the images even when hundreds show one picture.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -35,6 +36,7 @@ class Linker(Generic[Key]):
     compare: Callable[[Key, Key, float], Verdict]
     kin: Callable[[Key], Iterable[Key]] = lambda key: ()
     _linked: DisjointSet = field(default_factory=DisjointSet)
+    _cleared: defaultdict[Key, set[Key]] = field(default_factory=lambda: defaultdict(set))
     _refused: dict[frozenset[Key], float] = field(default_factory=dict)
 
     def visit(self, images: Sequence[Key]) -> Iterator[Key]:
@@ -43,12 +45,13 @@ class Linker(Generic[Key]):
         while stack:
             if (key := stack.pop()) in waiting:
                 waiting.remove(key)
-                stack.extend(self._link(key))
+                stack.extend(self._link(key, waiting))
                 yield key
 
-    def _link(self, key: Key) -> list[Key]:
+    def _link(self, key: Key, waiting: set[Key]) -> list[Key]:
         """Returns the neighbours that were compared with `key`."""
         compared: list[Key] = []
+        screened = self._cleared.pop(key, ())
         self._linked.add(key)
         for count in (NEIGHBOURS, MOST_NEIGHBOURS):
             nearest = self.neighbours(key, count)
@@ -59,20 +62,25 @@ class Linker(Generic[Key]):
                 if not self._are_linked(key, other)
             }
             close = [other for other, distance in distances.items() if distance <= CLOSE]
-            for candidates in (self._suspects(key, list(distances)), close):
+            unscreened = [other for other in distances if other not in screened]
+            for candidates in (self._suspects(key, unscreened, waiting), close):
                 compared += self._walk(key, candidates, distances)
             # The first of many copies looks further; the rest then need not.
             if 4 * sum(self._are_linked(key, other) for other in distances) < count:
                 break
         return compared
 
-    def _suspects(self, key: Key, others: list[Key]) -> Iterator[Key]:
+    def _suspects(self, key: Key, others: list[Key], waiting: set[Key]) -> Iterator[Key]:
         """Those whose signatures look like copies, likeliest first; then those that have none."""
         known = self.signatures([key, *others]) if others else {}
-        signed = [other for other in others if other in known and key in known]
-        if signed:
-            yield from (signed[at] for at in suspects(known[key], [known[it] for it in signed]))
-        yield from (other for other in others if other not in signed)
+        if key not in known:
+            yield from others
+            return
+        signed = [other for other in others if other in known]
+        yield from (signed[at] for at in suspects(known[key], [known[it] for it in signed]))
+        for other in waiting.intersection(signed):  # its own turn need not screen this pair again
+            self._cleared[other].add(key)
+        yield from (other for other in others if other not in known)
 
     def _walk(
         self, key: Key, others: Iterable[Key], distances: Mapping[Key, float]

@@ -62,12 +62,11 @@ def screen(query: bytes, pool: Sequence[bytes]) -> list[int]:
 
 def gaps(query: bytes, pool: Sequence[bytes]) -> Floats:
     """(len(pool),): under 1 where one picture looks like the other or like a crop of it."""
-    own = _Signatures([query])
     found = [np.empty(0, np.float32)]
     for start in range(0, len(pool), _BATCH):
-        batch = _Signatures(pool[start : start + _BATCH])
-        window = np.minimum(own.gaps_within(batch)[0], batch.gaps_within(own)[:, 0])
-        found.append(np.minimum(_frame_gaps(own.ways, batch.luma), window / _WINDOW_GAP))
+        batch = _Signatures([query, *pool[start : start + _BATCH]])
+        frame = _frame_gaps(batch.ways[:, :1], batch.luma)
+        found.append(np.minimum(frame, batch.gaps_to_first() / _WINDOW_GAP)[1:])
     return np.concatenate(found)
 
 
@@ -128,14 +127,21 @@ class _Signatures:
             self._windows
         )
 
-    def gaps_within(self, other: "_Signatures") -> Floats:
-        """(own, other): the squared distance to the best window, over the detail of the two."""
-        count = len(self.luma)
-        products = (self._wholes.reshape(8 * count, -1) @ other._windows).reshape(8, count, -1)
-        squares = np.square(self._wholes[0])
-        distances = squares.sum(axis=1)[:, None] + other._energy - 2 * products.max(axis=0)
-        errors = distances / ((squares @ _IS_DETAIL)[:, None] + other._detail + 4)
-        return np.asarray(errors.reshape(count, -1, len(other.luma)).min(axis=1), np.float32)
+    def gaps_to_first(self) -> Floats:
+        """(count,): the squared distance of one to the other's best window, over their detail."""
+        count, squares = len(self.luma), np.square(self._wholes[0])
+        energy, detail = self._energy.reshape(-1, count), self._detail.reshape(-1, count)
+        whole_energy, whole_detail = squares.sum(axis=1), squares @ _IS_DETAIL + 4
+        # (windows, count) both: the first within each of the others, and each within the first.
+        inside = (self._wholes[:, 0] @ self._windows).max(axis=0).reshape(-1, count)
+        around = (self._wholes @ self._windows[:, ::count].copy()).max(axis=0).T
+        return np.asarray(
+            np.minimum(
+                (whole_energy[0] + energy - 2 * inside) / (whole_detail[0] + detail),
+                (whole_energy + energy[:, :1] - 2 * around) / (whole_detail + detail[:, :1]),
+            ).min(axis=0),
+            np.float32,
+        )
 
 
 def _windows(planes: Floats, order: int) -> Floats:

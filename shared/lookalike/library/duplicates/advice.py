@@ -101,7 +101,7 @@ def on_identical(
 
 def on_group(scope: Scope, group: Group[Node], records: Records) -> Advice:
     """Only the owner knows which side of a leak between two collections must go."""
-    keeper, notes, spare = records[group.keeper], {}, []
+    keeper, notes, spare = records[group.keeper], {}, list[ImageRecord]()
     for node, verdict in group.others.items():
         own = _what_only_it_has(records[node], keeper, scope.paths(node))
         notes[node] = ", ".join([*_described(verdict), *(own if group.kind == "copies" else ())])
