@@ -1,6 +1,7 @@
 """A million synthetic images against ten thousand."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -66,16 +67,17 @@ def restart(bench):
         large = synthetic_collection(bench, filling, real, bench.million)
         if not large.info().last_refit:
             filling.client.wait(large.recluster())
+    shutil.rmtree(bench.work / "large/snapshots", ignore_errors=True)
     with Stack(bench.work / "large", refit_seconds=86_400) as stack:
         search = partial(searcher_of(stack, large), like=[synthetic_id(1)])
         snapshot = stack.data / "snapshots" / stack.store.collections.get(large.name).uid
-        for title in ("from Redis", "from its snapshot"):
-            if title == "from Redis":
-                snapshot.unlink(missing_ok=True)
-            else:
-                eventually(snapshot.exists, 900)
+        eventually(snapshot.exists, 900)
+        report("the snapshot", f"{snapshot.stat().st_size / 1e6:.0f} MB")
+        for title in ("from its snapshot", "from Redis"):
             settle(stack)
             os.kill(pid := stack.pids()["searcher-1"], signal.SIGKILL)
+            if title == "from Redis":
+                snapshot.unlink()
             eventually(lambda pid=pid: stack.pids()["searcher-1"] != pid)
             process = psutil.Process(stack.pids()["searcher-1"])
             began = time.perf_counter()
@@ -88,8 +90,7 @@ def restart(bench):
                 f"serves {bench.million:,} images {title} after",
                 f"{taken:.1f} s; CPU {spent:.1f} s",
             )
-        report("the snapshot", f"{snapshot.stat().st_size / 1e6:.0f} MB")
-        report("the searcher, with its model", f"{memory(process):.0f} MB")
+            report("its memory, with the model", f"{memory(process):.0f} MB")
 
 
 def _queries(stack, small, large, ids):
