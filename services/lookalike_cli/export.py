@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -74,7 +75,7 @@ def restore_hierarchy(collection: str, dry_run: bool) -> None:
     changed = connect(collection).restore_hierarchy(dry_run)
     say(f"{changed.images} images {'would change' if dry_run else 'changed'}")
     if changed.step:
-        say(f"To take it back: lookalike undo {changed.step} -c {collection}")
+        say(f"To take it back: lookalike undo {changed.step} -c {quote(collection)}")
 
 
 def _format_of(typed: str, as_json: bool) -> str:
@@ -113,7 +114,8 @@ def _exchange(collection: str, folder: Path, embed: bool, dry_run: bool, as_json
         f"{report.untagged} untagged, {report.elsewhere} not in this folder"
     )
     if report.step:
-        lines.append(f"To take back the changes here: lookalike undo {report.step} -c {collection}")
+        undo = f"lookalike undo {report.step} -c {quote(collection)}"
+        lines.append(f"To take back the changes here: {undo}")
     show(report, as_json, ([line] for line in lines))
     if report.problems:
         raise SystemExit(1)

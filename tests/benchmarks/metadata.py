@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import time
+from collections import defaultdict
 
 import psutil
 
@@ -13,12 +14,19 @@ from tests.support.exiftool import exiftool
 
 SETS = ("formats", "camera")
 ROUNDS = 5
+# DateCreated is XMP's name for when a picture was taken, and CreateDate is when it became a file.
+DATES = (
+    ("DateTimeOriginal",),
+    ("DateTimeOriginal", "CreateDate"),
+    ("DateTimeOriginal", "DateCreated", "CreateDate"),
+)
 
 
 def facts(bench):
     folders = [bench.data / name / "images" for name in SETS]
     asked = ("-DateTimeOriginal", "-CreateDate", "-Model", "-GPSLatitude", "-GPSLongitude")
-    agreed = {"dates": [], "cameras": [], "positions": []}
+    asked += ("-XMP-photoshop:DateCreated",)
+    agreed = defaultdict(list)
     with bench.fresh_stack(descriptors="classic") as stack:
         for name, folder in zip(SETS, folders, strict=True):
             collection = stack.client.create_collection(name)
@@ -29,13 +37,15 @@ def facts(bench):
                 for kind, agrees in _comparisons(ours, tags):
                     agreed[kind].append(agrees)
     for kind, results in agreed.items():
-        report(f"{kind} that agree with ExifTool", f"{sum(results)} of {len(results)}")
+        report(f"as ExifTool: {kind}", f"{sum(results)} of {len(results)}")
 
 
 def _comparisons(ours, tags):
-    date = re.findall(r"\d+", str(tags.get("DateTimeOriginal") or tags.get("CreateDate") or ""))
-    if date and int(date[0]):
-        yield "dates", re.findall(r"\d+", ours.taken or "") == date[:6]
+    for names in DATES:
+        date = re.findall(r"\d+", str(next(filter(None, map(tags.get, names)), "")))[:6]
+        if date and int(date[0]):
+            agrees = re.findall(r"\d+", ours.taken or "")[: len(date)] == date
+            yield f"dates ({', else '.join(names)})", agrees
     if model := " ".join(str(tags.get("Model", "")).split()):
         yield "cameras", (ours.camera or "").endswith(model)
     if tags.get("GPSLatitude") or tags.get("GPSLongitude"):

@@ -11,6 +11,7 @@ import pytest
 
 from lookalike.errors import BadInput, Conflict
 from lookalike.schemas.images import ImageEdit, ManifestEntry
+from lookalike.storage.migration import upgraded_record
 from tests.support.exiftool import edit, exiftool, packet, tags_of
 from tests.support.pictures import jpeg
 from tests.support.stack import eventually
@@ -232,6 +233,23 @@ def test_flat_tags_get_their_hierarchy_back_as_one_step(collection, folder):
     assert tags(collection) == {"Places|Italy|Arezzo", "quay"}
     collection.undo(restored.step)
     assert tags(collection) == {*flat, "quay"}
+
+
+def test_an_image_from_format_1_does_not_spread_its_flat_tags(stack, collection, folder):
+    paths = ["Places|Italy|Arezzo", "People|Rose"]
+    (folder / "a.jpg.xmp").write_bytes(packet(["unwanted", "quay"], paths))
+    stack.upload(collection, [jpeg(0)], [ManifestEntry(name="a.jpg")])
+    stored = stack.store.collections.get(collection.name)
+    [record] = stored.scan()
+    old = {"id": record.id, "row": record.row, "added": 0, "size": 1, "names": ["a.jpg"]}
+    old |= {
+        "tags": ["Places", "Italy", "Arezzo", "quay"],
+        "removed": ["unwanted", "people", "rose"],
+    }
+    stored.update([record.row], lambda _: upgraded_record(json.dumps(old)))
+    assert collection.export_to(folder).problems == []
+    expected = {"Places|Italy|Arezzo", "quay"}
+    assert tags(collection) == set(tags_of(folder / "a.jpg.xmp")["HierarchicalSubject"]) == expected
 
 
 def test_the_command_shows_what_it_would_do_and_what_it_did(stack, collection, folder):

@@ -1,5 +1,6 @@
 """What a file holds beyond its first picture: more frames, and traces of how it was made."""
 
+import io
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,11 +16,13 @@ from PIL.WebPImagePlugin import WebPImageFile
 from lookalike.errors import UnreadableImage
 from lookalike.files.formats import HEAD_BYTES, Format, sniff
 from lookalike.imaging.colour import to_srgb
+from lookalike.imaging.memory import Allowance
 from lookalike.imaging.opened import check_size
 from lookalike.imaging.readers import open_image
 from lookalike.imaging.shrink import Need, shrink
 
 _Tag = ExifTags.Base
+_BYTES_A_PIXEL = 8  # a frame, and the one before it that it is drawn over
 _MOMENT = (_Tag.DateTimeOriginal, _Tag.SubsecTimeOriginal)
 _SETTINGS = (_Tag.ExposureTime, _Tag.FNumber, _Tag.ISOSpeedRatings, _Tag.ExposureBiasValue)
 
@@ -75,12 +78,16 @@ def later_frames(source: BinaryIO, side: int) -> Iterator[Image.Image]:
     reader = _READERS.get(_rewound(source))
     if reader is None:
         return
+    file_bytes = source.seek(0, io.SEEK_END)
+    source.seek(0)
     try:
         for number, frame in enumerate(ImageSequence.Iterator(reader(source))):
             # A TIFF may follow a page with previews of it.
             if number and not getattr(frame, "tag_v2", {}).get(_Tag.NewSubfileType, 0) & 1:
-                check_size(frame.size)
-                yield to_srgb(shrink(frame, Need(side, side)), None)
+                with Allowance(file_bytes) as memory:
+                    memory.reserve(check_size(frame.size), _BYTES_A_PIXEL)
+                    reduced = shrink(frame, Need(side, side))
+                yield to_srgb(reduced, None)
     except Exception as error:  # decoders raise every kind of error on damaged input
         raise UnreadableImage(f"a later frame or page cannot be read ({error})") from error
 

@@ -18,7 +18,12 @@ _TAKEN = (
     "MakerNotes:DateTimeOriginal",
     "IPTC:DateCreated",
 )
-_DIGITISED = ("EXIF:CreateDate", "XMP-xmp:CreateDate", "XMP-exif:DateTimeDigitized")
+_DIGITISED = (
+    "EXIF:CreateDate",
+    "XMP-xmp:CreateDate",
+    "XMP-exif:DateTimeDigitized",
+    "QuickTime:CreateDate",
+)
 _MAKER = ("EXIF:Make", "XMP-tiff:Make", "MakerNotes:Make")
 _MODEL = ("EXIF:Model", "XMP-tiff:Model", "MakerNotes:Model")
 _LENS = (

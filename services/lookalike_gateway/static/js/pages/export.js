@@ -77,7 +77,8 @@ export default async function (page) {
     );
   }
 
-  parts.command.textContent = `lookalike export FOLDER -c ${collection.name}`;
+  const quoted = `'${collection.name.replaceAll("'", "'\\''")}'`;
+  parts.command.textContent = `lookalike export FOLDER -c ${quoted}`;
   for (const format of ["csv", "jsonl"]) parts[format].href = `${api.base}/export?format=${format}`;
   parts.restore.onclick = () =>
     act({
