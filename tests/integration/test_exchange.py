@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from lookalike import metadata
 from lookalike.errors import BadInput, Conflict
 from lookalike.schemas.images import ImageEdit, ManifestEntry
 from lookalike.storage.migration import upgraded_record
@@ -320,7 +321,9 @@ def test_a_folder_is_kept_in_step_by_itself(stack, collection, folder, where, ho
 
 
 @pytest.mark.skipif(not shutil.which("darktable-cli"), reason="needs darktable")
-def test_darktable_sees_an_exported_hierarchy_and_keeps_its_own_work(collection, folder, tmp_path):
+def test_darktable_sees_an_exported_hierarchy_and_keeps_its_own_work(
+    stack, collection, folder, tmp_path
+):
     def darktable(run):
         """Opens the picture in a new library, which also saves the sidecar. Gives its tags."""
         settings = tmp_path / run
@@ -340,11 +343,13 @@ def test_darktable_sees_an_exported_hierarchy_and_keeps_its_own_work(collection,
     assert len(history) > 5
     collection.add(folder)
     assert tags(collection) == set()
-    change(collection, add_tags=["Places|Dänemark|Odense", "quay"])
+    entry = ManifestEntry(name="a.jpg", tags=["Places|Dänemark|Odense"], bulk_tags=["quay"])
+    stack.upload(collection, [jpeg(0)], [entry])
     collection.export_to(folder)
     assert tags_of(sidecar, "-XMP-darktable:all") == history
     exported = sidecar.read_bytes()
     assert darktable("second") == {"Places|Dänemark|Odense", "quay"}
     assert sidecar.read_bytes() != exported
+    assert metadata.read(folder / "a.jpg", [sidecar.read_bytes()]).guesses == ["quay"]
     assert collection.export_to(folder).step is None
     assert tags(collection) == {"Places|Dänemark|Odense", "quay"}

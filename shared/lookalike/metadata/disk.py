@@ -94,7 +94,7 @@ class OnDisk:
         shared = [lists for path, lists in self._sidecars.items() if path not in own]
         is_said = said_by(file, list(self._sidecars.values())).agrees_with(wanted)
         if not own and (not is_said or (always_sidecar and wanted.keywords and not embeds)):
-            own = {self._new_sidecar(): Lists({})}
+            own = {path: Lists({}) for path in self._new_sidecars()}
         elif is_said and all(shows(lists, wanted) for lists in own.values()):
             return rewrites
         beside = standing(list(own.values()), said_by(file, shared).keywords)
@@ -119,11 +119,11 @@ class OnDisk:
             return True
         return _is_raw(self.path) and not any(map(_is_raw, self._namesakes))
 
-    def _new_sidecar(self) -> Path:
-        short = self.path.with_suffix(".xmp")
-        if _is_raw(self.path) and self._owns(short) and short not in self._stamps:
-            return short
-        return self.path.with_name(f"{self.path.name}.xmp")
+    def _new_sidecars(self) -> list[Path]:
+        """darktable and digiKam read `a.nef.xmp`, and Lightroom `a.xmp`."""
+        full, short = Path(f"{self.path}.xmp"), self.path.with_suffix(".xmp")
+        is_free = self._owns(short) and not self._packets
+        return [full, short] if _is_raw(self.path) and is_free else [full]
 
 
 def _writer(packet: bytes, lists: dict[str, list[str]]) -> Callable[[Path], object]:

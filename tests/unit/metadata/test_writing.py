@@ -124,13 +124,15 @@ def test_a_keyword_too_long_to_be_a_tag_stays_in_the_sidecar(photo):
     assert tags_of(f"{photo}.xmp")["Subject"] == ["cat", "x" * 201]
 
 
-def test_the_raw_file_of_a_pair_gets_lightrooms_name_and_keeps_its_tags_to_itself(photo):
+def test_the_raw_file_of_a_pair_gets_both_names_and_keeps_its_tags_to_itself(photo):
     raw = photo.with_suffix(".nef")
     raw.write_bytes(dng(scene()))
-    assert write(raw, ["raw"], embed=True) == ["a.xmp"]
+    assert write(raw, ["raw"], embed=True) == ["a.nef.xmp", "a.xmp"]
     assert said(photo).keywords == []
     assert write(photo, ["jpeg"]) == ["a.jpg.xmp"]
     assert said(raw).keywords == ["raw"]
+    edit("-Subject=developed", photo.with_suffix(".xmp"))
+    assert (said(raw).keywords, said(photo).keywords) == (["developed"], ["jpeg"])
 
 
 def test_a_sidecar_that_two_equals_share_is_overruled_and_not_changed(photo):
