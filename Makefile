@@ -21,6 +21,7 @@ lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(NPM) run check
 
 # DATA is a folder of data sets, as docs/figures.md describes it.
