@@ -34,6 +34,16 @@ def obstacles() -> list[str]:
 
 
 def status(asking: Caller) -> Status:
+    report = Status(
+        problems=_failures(lambda: store().database.call("PING")),
+        descriptors=gateway().settings.descriptors,
+        collections=[],
+        queued_images=0,
+        queued_jobs=0,
+        workers=[],
+    )
+    if report.problems:  # each further question would wait as long for a Redis that hangs
+        return report
     # The trial write is not among the obstacles, which anyone may ask for.
     found = obstacles() + _failures(require_room)
     found = found or _failures(lambda: store().objects.check_writable())
@@ -42,14 +52,7 @@ def status(asking: Caller) -> Status:
         lambda: check_durable(store().database),
         _require_backups,
     )
-    report = Status(
-        problems=list(dict.fromkeys(found)),
-        descriptors=gateway().settings.descriptors,
-        collections=[],
-        queued_images=0,
-        queued_jobs=0,
-        workers=[],
-    )
+    report.problems = list(dict.fromkeys(found))
     with suppress(Unavailable):  # it is among the problems
         visible = [it for it in store().collections.all() if asking.may_see(it.name)]
         offered = on_offer(store(), gateway().settings.descriptors)
@@ -85,7 +88,7 @@ def _require_worker(role: Role) -> None:
         raise Unavailable(_WITHOUT[role])
 
 
-def _failures(*checks: Callable[[], None]) -> list[str]:
+def _failures(*checks: Callable[[], object]) -> list[str]:
     found: dict[str, None] = {}
     for check in checks:
         try:

@@ -157,3 +157,21 @@ def test_the_viewer_zooms_to_the_pointer_and_shows_the_original(visit, collectio
     assert abs(frame.bounding_box()["x"] - zoomed["x"] - 100) < 2
     page.keyboard.press("0")
     assert frame.bounding_box() == fitted
+
+
+def test_fingers_swipe_to_the_next_picture_and_pinch_to_zoom(visit, collection, untagged):
+    page = visit(collection, options=PHONE, image=untagged[5])
+    devtools = page.context.new_cdp_session(page)
+
+    def touch(*moments):
+        for at, places in enumerate([*moments, []]):
+            kind = "touchEnd" if not places else "touchMove" if at else "touchStart"
+            fingers = [{"x": x, "y": 230, "id": finger} for finger, x in enumerate(places)]
+            devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+
+    expect(page.get_by_role("button", name="Next image")).to_be_visible()
+    touch([260], [200], [110])
+    expect(page.get_by_role("dialog", name="new-4.jpg")).to_be_visible()
+    fitted = page.locator(".frame").bounding_box()["width"]
+    touch([160, 200], [140, 220], [120, 240])
+    assert page.locator(".frame").bounding_box()["width"] > 2.5 * fitted

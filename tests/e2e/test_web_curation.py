@@ -138,6 +138,13 @@ def test_a_read_only_key_for_one_collection_sees_it_and_no_way_to_change_it(
     expect(page.get_by_role("link", name="Download the original")).to_be_visible()
     expect(page.get_by_role("button", name=re.compile("Delete|Remove"))).to_have_count(0)
 
+    page.goto("/folders")
+    expect(page.get_by_role("heading", name="No folder is watched")).to_be_visible()
+    page.get_by_role("link", name="Trash").click()
+    expect(page.get_by_role("heading", name="No deleted images")).to_be_visible()
+    expect(page.get_by_role("main").get_by_role("button")).to_have_count(0)
+    expect(page.get_by_role("link", name=re.compile("Keys|Collections"))).to_have_count(0)
+
     assert page.goto("/?c=default").status == 403
     expect(page.get_by_text("This key is limited to the collection")).to_be_visible()
     stack.client.revoke_key(issued.id)

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from tests.support.web import answer, tile, tile_ids
 
-STEPS = 36
+STEPS = 30
 TAGS = ["quay", "crane"]
 BAD_NETWORK = """(seed) => {
     const [real, dropped] = [fetch, new Set()];

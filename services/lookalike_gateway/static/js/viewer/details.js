@@ -3,6 +3,7 @@
 import { act } from "../actions.js";
 import { api, sleep } from "../api.js";
 import { completeTags } from "../completion.js";
+import { limits } from "../context.js";
 import { byId, h, iconButton, onSubmit, partsOf, patch, say } from "../dom.js";
 import { edit, nameOf, sendEdit } from "../edits.js";
 import { baseName, bytes, date, fileType, percent, resolution } from "../format.js";
@@ -76,7 +77,7 @@ function showTags(parts, image) {
     const typed = tag.value.trim();
     tag.value = ""; // at once, for whoever types on
     act({
-      what: `add “${typed}” to ${nameOf([image])}`,
+      what: `add “${typed.slice(0, limits.tagLength)}” to ${nameOf([image])}`,
       busy: [image.id],
       run: async () => sendEdit([image.id], { add_tags: await typedTags(typed) }),
     });
