@@ -23,6 +23,7 @@ sub read_tags {
     my $as_digests = delete $options{Digests};    # binary values, such as previews
     my $tool = Image::ExifTool->new;
     $tool->Options(PrintConv => 0, Composite => 0, Duplicates => 1, ListJoin => undef, %options);
+    $tool->Options(IgnoreMinorErrors => 1);    # or it would stop at the 1,000th item of a list
     my $extract = $options{RequestTags} ? 'ImageInfo' : 'ExtractInfo';    # the second is quicker
     $tool->$extract(length $path ? $path : \$bytes);
     # Older cameras give only a number for the lens. Working out its name is slow.

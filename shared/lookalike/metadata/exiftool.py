@@ -9,6 +9,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -98,7 +99,8 @@ class _Process:
             ours.settimeout(PATIENCE_SECONDS)
             self._requests, self._answers = ours.makefile("wb"), ours.makefile("rb")
         if sys.platform == "linux":
-            resource.prlimit(self._child.pid, resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
+            with suppress(PermissionError):  # it has inherited a lower limit
+                resource.prlimit(self._child.pid, resource.RLIMIT_DATA, (_MOST_MEMORY,) * 2)
 
     def ask(self, fields: Sequence[bytes]) -> list[bytes] | None:
         """None if the process is lost."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import unescape
 
 from lookalike import tags as paths
+from lookalike.limits import MAX_TAGS_PER_IMAGE
 from lookalike.metadata.exiftool import Tags
 from lookalike.tags import distinct, leaf, levels, tag_key, without
 
@@ -107,7 +108,9 @@ class Lists:
         """The words of the flat lists that repeat no level of a path."""
         words = self.items(SUBJECT)
         whole = [*words, *(name for path in copies for name in levels(path))]
-        words += (word for word in self.items(IPTC) if not _is_damaged_copy(word, whole))
+        others = without(self.items(IPTC), whole)[:MAX_TAGS_PER_IMAGE]
+        fragile = [it for it in whole if not it.isascii() or len(it) >= IPTC_KEYWORD_BYTES - 3]
+        words += (it for it in others if not _is_damaged_copy(it, fragile[:MAX_TAGS_PER_IMAGE]))
         words += without(self.items(WINDOWS), (part for it in whole for part in it.split(";")))
         if "darktable" in words and not self.bookkeeping and "darktable" not in self.written:
             formats = words[words.index("format") + 1 :][:1] if "format" in words else []

@@ -129,6 +129,11 @@ def test_an_over_long_keyword_is_reported():
     assert found.problems == [f"the keyword '{'x' * 40}...' is over 200 characters long"]
 
 
+def test_too_many_keywords_are_reported():
+    found = metadata.read(None, [packet([str(number) for number in range(1_200)])])
+    assert found.problems == ["only its first 1,000 keywords are used"]
+
+
 @pytest.mark.parametrize("broken", [packet(["lost"])[:-40], b"hello", b"<html></html>"])
 def test_a_broken_sidecar_is_reported_and_hides_nothing_else(broken):
     found = metadata.read(None, [broken, b"", packet(["kept"])])

@@ -6,6 +6,7 @@ import pytest
 from lookalike import metadata
 from lookalike.errors import BadInput
 from lookalike.files.sidecars import SidecarIndex
+from lookalike.limits import MAX_TAGS_PER_IMAGE
 from lookalike.metadata import exiftool
 from lookalike.metadata.disk import OnDisk
 from lookalike.metadata.keywords import Said
@@ -122,6 +123,10 @@ def test_a_keyword_too_long_to_be_a_tag_stays_in_the_sidecar(photo):
     Path(f"{photo}.xmp").write_bytes(packet(["x" * 201]))
     write(photo, ["cat"])
     assert tags_of(f"{photo}.xmp")["Subject"] == ["cat", "x" * 201]
+
+
+def test_as_many_tags_as_an_image_can_have_are_written(photo):
+    write(photo, [f"Branch {number}|{number}" for number in range(MAX_TAGS_PER_IMAGE)])
 
 
 def test_the_raw_file_of_a_pair_gets_both_names_and_keeps_its_tags_to_itself(photo):
