@@ -1,6 +1,6 @@
 """One query, from its target to an annotated page of results."""
 
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -76,9 +76,8 @@ def search(
         best = maker.records(
             it for it, cost in first_page if relevance(it, cost) >= query.min_relevance
         )
-        annotations = _annotations(
-            mirror, spec, query, target, upload, [it for it in best if it.ready]
-        )
+        held = space.holds(np.array([it.row for it in best], np.int64))  # texts also find others
+        annotations = _annotations(mirror, spec, query, target, upload, [*compress(best, held)])
     return Results(
         descriptor=spec.name,
         results=maker.results(query, scored),

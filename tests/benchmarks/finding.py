@@ -153,19 +153,25 @@ def _time_filters(stack, small, large):
         dates = {"gte": year, "lte": year + 4}
         return {"facts": {"taken": dates, "country": "Denmark"}, "folder": "Scans"}
 
+    def never_again(turn):
+        """The searcher keeps the files that passed a filter, and tells filters by their text."""
+        return narrow(turn) | {"folder": "Scans" + "/" * turn}
+
     search, turns = searcher_of(stack, large), range(1, 101)
     total = large.search(**narrow(0), k=1).total
     for kind, query in {
         "id": lambda turn: {"like": [synthetic_id(turn)]},
         "words": lambda turn: {"text": ABSENT[turn % len(ABSENT)]},
     }.items():
-        whole, part = medians(
+        whole, part, first = medians(
             turns,
             lambda turn, query=query: search(**query(turn)),
             lambda turn, query=query: search(**query(turn), **narrow(turn)),
+            lambda turn, query=query: search(**query(turn), **never_again(turn)),
         )
         figures = f"{part:.1f} ms against {whole:.1f} ms: {part / whole:.2f}x"
         report(f"by {kind}, with dates, place and folder ({total:,} pass)", figures)
+        report("  the first time in that folder", f"{first:.1f} ms: {first / whole:.2f}x")
 
     def timeline(collection, by, wanted, turn):
         _post(stack, collection, "search", {"sort": "-taken", "k": 100, **wanted(turn)})

@@ -1,7 +1,7 @@
 """One fact of every image, or one attribute of every file, as arrays."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -129,6 +129,7 @@ class ListColumn:
     def __init__(self) -> None:
         self.values = Values(ignore_case=False)
         self._count = 0
+        self._has_lists = False
         self._files = np.zeros(0, np.int32)
         self._codes: Codes = np.zeros(0, np.int32)
 
@@ -140,7 +141,8 @@ class ListColumn:
     def codes(self) -> Codes:
         return self._codes[: self._count]
 
-    def append(self, file: int, values: Iterable[Value]) -> None:
+    def append(self, file: int, values: Sequence[Value]) -> None:
+        self._has_lists |= len(values) > 1
         for value in values:
             at, self._count = self._count, self._count + 1
             if at == len(self._files):
@@ -150,8 +152,10 @@ class ListColumn:
 
     def having(self, test: Test, size: int) -> Mask:
         passing = _among(self.codes, self.values.meeting(test))
+        if self._count == size and not self._has_lists:  # then entry and file have one number
+            return passing
         found = np.zeros(size, np.bool_)
-        found[self.files.take(np.flatnonzero(passing))] = True
+        found[self.files.take(np.flatnonzero(passing)).astype(np.intp)] = True
         return found
 
     def compact(self, kept: Mask, renumbered: NDArray[np.int32]) -> None:

@@ -11,7 +11,7 @@ from lookalike.finding.table import Selection, Table, folder_path
 from lookalike.schemas.base import Value
 from lookalike.tags import tag_key
 
-DATES = ("year", "month", "day")
+DATES = ("taken", "year", "month", "day")  # `taken` is counted by year
 FACTS = ("camera", "lens", "city", "region", "country", "rating", "width", "height", "frames")
 
 Counts = dict[Value, int]
@@ -22,7 +22,7 @@ def of_fact(table: Table, selection: Selection, name: str) -> Counts:
     rows = np.flatnonzero(selection.rows)
     if name in table.texts:
         return table.texts[name].counts(rows)
-    if name == "year":
+    if name in ("taken", "year"):
         years: Counter[Value] = Counter()
         for month, count in table.texts["month"].counts(rows).items():
             years[str(month)[:4]] += count

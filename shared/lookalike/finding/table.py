@@ -141,22 +141,17 @@ class Table:
         return slice(first, first + int(self._file_count[row]))
 
     def select(self, wanted: Filter) -> Selection:
-        """By the filter's `facts`, `where` and `folder`."""
-        rows = self._shown[: self.size].copy()
+        """By the filter's `facts`, `where` and `folder`. Its masks are not to be changed."""
+        rows, files = self._shown[: self.size].copy(), None
         for name, condition in wanted.facts.items():
             rows &= meeting(self.texts.get(name) or self.numbers[name], condition, self.size)
-        path = folder_path(wanted.folder)
-        if not (wanted.where or path):
-            return Selection(rows, None)
-        files = self.alive.copy()
-        for name, condition in wanted.where.items():
-            column = self.attributes.get(tag_key(name)) or ListColumn()
-            files &= meeting(column, condition, self._files)
-        if path:
-            files &= self.folders_at(len(path) - 1).having(path[-1] + "/", self._files)
-        with_such_a_file = np.zeros(self.size, np.bool_)
-        with_such_a_file[self._row_of_file.take(np.flatnonzero(files))] = True
-        return Selection(rows & with_such_a_file, files)
+        if wanted.where or folder_path(wanted.folder):
+            # Tracing files to their images is the slow part, and each next page asks it again.
+            question = wanted.model_dump_json(include={"where", "folder"})
+            by_files = self.remembered(question, lambda: self._select_files(wanted))
+            rows &= by_files.rows
+            files = by_files.files
+        return Selection(rows, files)
 
     def folders_at(self, depth: int) -> ListColumn:
         """Each value ends in a slash, so that none is taken for a number or a date."""
@@ -182,13 +177,23 @@ class Table:
         return position_of(self._keys(sort), row)
 
     def remembered(self, question: Hashable, work_out: Callable[[], T]) -> T:
-        """An answer about the whole table, which is kept until the table changes."""
-        if question not in self._answers:
-            if len(self._answers) >= _MOST_ANSWERS:
-                self._answers.clear()
-            self._answers[question] = work_out()
-        answer: T = self._answers[question]
+        """The last few answers are kept until the table changes."""
+        answer: T = self._answers.pop(question) if question in self._answers else work_out()
+        self._answers[question] = answer
+        if len(self._answers) > _MOST_ANSWERS:
+            del self._answers[next(iter(self._answers))]  # the one unused for longest
         return answer
+
+    def _select_files(self, wanted: Filter) -> Selection:
+        files = self.alive.copy()
+        for name, condition in wanted.where.items():
+            column = self.attributes.get(tag_key(name)) or ListColumn()
+            files &= meeting(column, condition, self._files)
+        if path := folder_path(wanted.folder):
+            files &= self.folders_at(len(path) - 1).having(path[-1] + "/", self._files)
+        rows = np.zeros(self.size, np.bool_)
+        rows[self._row_of_file.take(np.flatnonzero(files)).astype(np.intp)] = True
+        return Selection(rows, files)
 
     def _keys(self, sort: Sort) -> Keys:
         if not sort.endswith("taken"):
@@ -243,6 +248,7 @@ class Table:
             numbers.numbers[~self._shown] = math.nan
         self._names[~self._shown] = ""
         self._orders.clear()
+        self._answers.clear()
         self.attributes = {key: it for key, it in self.attributes.items() if len(it.files)}
         self.spellings = {key: self.spellings[key] for key in self.attributes}
         self._first_file[self._shown] = renumbered.take(self._first_file[self._shown])
