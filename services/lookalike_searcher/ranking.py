@@ -1,14 +1,16 @@
 """The order of a search's results, and the score and relevance of each."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Mask, Rows
+from lookalike.descriptors import Spec
 from lookalike.finding import relevance, text_match
 from lookalike.finding.bearings import Bearings
 from lookalike.finding.relevance import Judge, PictureJudge, WordJudge
@@ -16,7 +18,7 @@ from lookalike.finding.text_match import Evidence
 from lookalike.mirror.catalog import Catalog
 from lookalike.mirror.space import Space
 from lookalike.retrieval.distances import distances_to
-from lookalike.retrieval.paging import FIRST_DEPTH, Grouping, Hit, ranking
+from lookalike.retrieval.paging import Grouping, Hit, ranking
 from lookalike.schemas.search import Query
 from lookalike_searcher.regions import nearest_to_any
 from lookalike_searcher.target import Target
@@ -33,6 +35,20 @@ class Ranking:
     score: Callable[[float], float]
     log_odds: Callable[[float], float]
 
+    @classmethod
+    def by_distance(cls, hits: Iterator[Hit], judge: Judge, spec: Spec, query: Query) -> "Ranking":
+        if spec.unit and query.metric == "euclidean":
+            return cls(hits, lambda distance: 1 - distance**2 / 2, judge.log_odds)  # the cosine
+        return cls(hits, lambda distance: 1 / (1 + distance), judge.log_odds)
+
+    def scored(self, hits: Iterable[Hit], least_relevance: float) -> dict[int, dict[str, Any]]:
+        """By row, the `score` and `relevance` of those that are relevant enough."""
+        return {
+            row: {"score": round(self.score(cost), 6), "relevance": likely}
+            for row, cost in hits
+            if (likely := round(relevance.chance(self.log_odds(cost)), 4)) >= least_relevance
+        }
+
 
 @dataclass(frozen=True)
 class Ranker:
@@ -44,16 +60,12 @@ class Ranker:
     target: Target
     allowed: Mask | None
     groups: NDArray[np.uint64] | None
-    found_already: tuple[Rows, Floats] | None  # the first stage, if a batch has searched for it
 
     def rank(self) -> Ranking:
         if self.target.wording:
             return self._by_words(self.target.wording)
         leading, hits = _peek(self._nearest(self.allowed))
-        judge = self._judge(leading)
-        if self.space.vectors.spec.unit and self.query.metric == "euclidean":
-            return Ranking(hits, lambda distance: 1 - distance**2 / 2, judge.log_odds)  # the cosine
-        return Ranking(hits, lambda distance: 1 / (1 + distance), judge.log_odds)
+        return Ranking.by_distance(hits, self._judge(leading), self.space.vectors.spec, self.query)
 
     def _by_words(self, wording: Wording) -> Ranking:
         """Pictures with the same textual evidence keep the order of their distances. So each kind
@@ -119,8 +131,6 @@ class Ranker:
         query, groups = self.query, self.groups
 
         def search(depth: int, among: Mask | None) -> tuple[Rows, Floats]:
-            if self.found_already and depth == FIRST_DEPTH:
-                return self.found_already
             if self.target.regions:
                 return nearest_to_any(self.space.index, query, self.target, depth, among)
             rows, distances = self.space.index.search(

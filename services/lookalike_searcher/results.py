@@ -11,6 +11,7 @@ from lookalike.library.filtered import narrowed
 from lookalike.library.presenting import image_fields
 from lookalike.mirror.collection import Mirror
 from lookalike.records import ImageRecord
+from lookalike.schemas.images import Annotation
 from lookalike.schemas.search import Query, Result
 from lookalike.storage.vectors import Vectors
 from lookalike.turns import give_way
@@ -26,7 +27,7 @@ class ResultMaker:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
         self._records: dict[int, ImageRecord] = {}
-        self._unscored: dict[int, Result] = {}
+        self._fields: dict[int, dict[str, Any]] = {}
 
     def records(self, rows: Iterable[int]) -> list[ImageRecord]:
         """Those that are still there."""
@@ -43,15 +44,18 @@ class ResultMaker:
         results = []
         for record in chain.from_iterable(_giving_way(records)):
             row, fields = record.row, scored[record.row]
-            if row not in self._unscored:
-                self._unscored[row] = Result(**image_fields(record), score=1, relevance=1)
             if (passing := narrowed(record, query)) is not record and passing.files:
                 file = passing.file
                 fields |= {"name": file.name, "size": file.size, "attributes": passing.attributes}
             if row in vectors:
                 fields |= {"vector": vectors[row]}
-            results.append(self._unscored[row].model_copy(update=fields))
+            results.append(self._result(record, fields))
         return results
+
+    def _result(self, record: ImageRecord, fields: dict[str, Any]) -> Result:
+        if record.row not in self._fields:
+            self._fields[record.row] = image_fields(record) | {"score": 1.0, "relevance": 1.0}
+        return Result.model_validate(self._fields[record.row] | fields)
 
     def _vectors(self, query: Query, records: list[ImageRecord]) -> dict[int, list[float]]:
         collection = self._mirror.collection
@@ -59,6 +63,10 @@ class ResultMaker:
         asked = np.array([record.row for record in records], np.int64)
         rows, vectors = Vectors(collection, spec).present(asked)
         return dict(zip(rows.tolist(), vectors.tolist(), strict=True))
+
+
+def as_annotations(mirror: Mirror, found: Iterable[tuple[str, float]]) -> list[Annotation]:
+    return [Annotation(tag=mirror.spelling(key), confidence=round(p, 4)) for key, p in found]
 
 
 def _giving_way(items: Iterable[T]) -> Iterator[Iterable[T]]:

@@ -1,14 +1,12 @@
 """One query, from its target to an annotated page of results."""
 
 from itertools import compress, islice
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
-from lookalike.arrays import Floats, Rows
 from lookalike.descriptors import Spec
 from lookalike.errors import BadInput
-from lookalike.finding.relevance import chance
 from lookalike.metadata import reading
 from lookalike.mirror import filtering
 from lookalike.mirror.collection import Mirror
@@ -25,7 +23,7 @@ from lookalike_searcher.copies import verify
 from lookalike_searcher.listing import listing
 from lookalike_searcher.ranking import Ranker, Ranking
 from lookalike_searcher.regions import matched_region, with_regions
-from lookalike_searcher.results import ResultMaker
+from lookalike_searcher.results import ResultMaker, as_annotations
 from lookalike_searcher.target import Target, resolve
 
 
@@ -35,9 +33,8 @@ def search(
     upload: BinaryIO | None,
     prints: Fingerprints,
     maker: ResultMaker | None = None,
-    found_already: tuple[Rows, Floats] | None = None,
 ) -> Results:
-    """The queries of a batch share a `maker`, and may have had their nearest found together."""
+    """The queries of a batch share a `maker`."""
     maker = maker or ResultMaker(mirror)
     if not (upload or query.ranks):
         if query.unlike or query.crop or query.copies or query.regions:
@@ -48,7 +45,7 @@ def search(
     if query.regions:
         target = with_regions(mirror, spec, query, target)
     for _ in range(3):  # a deletion during the search would leave the page short
-        ranking, space = _rank(mirror, spec, query, target, found_already)
+        ranking, space = _rank(mirror, spec, query, target)
         hits, copies = ranking.hits, dict[int, Copy]()
         if query.copies and target.picture:
             verified, copies = verify(mirror.collection, query, target, upload, hits, prints)
@@ -58,24 +55,17 @@ def search(
         unindexed = len(mirror.catalog.browsable) - len(space.index)
         if len(maker.records(costs)) == query.k or not _overtaken_by_deletion(mirror):
             break
-        maker, found_already = ResultMaker(mirror), None
+        maker = ResultMaker(mirror)
 
-    def relevance(row: int, cost: float) -> float:
-        return 1.0 if row in copies else round(chance(ranking.log_odds(cost)), 4)
-
-    scored: dict[int, dict[str, Any]] = {
-        row: {"score": round(ranking.score(cost), 6), "relevance": likely, "match": copies.get(row)}
-        for row, cost in costs.items()
-        if (likely := relevance(row, cost)) >= query.min_relevance
-    }
+    least = 0 if query.copies else query.min_relevance
+    scored = ranking.scored(costs.items(), least)
+    for row in scored.keys() & copies.keys():
+        scored[row] |= {"relevance": 1.0, "match": copies[row]}
     for row in scored if target.regions else ():
         scored[row]["region"] = matched_region(space.index, query, target, row)
     annotations = []
     if query.annotate:  # from the first page, so that they are the same on every page
-        first_page = page(iter(leading), 0, query.k)
-        best = maker.records(
-            it for it, cost in first_page if relevance(it, cost) >= query.min_relevance
-        )
+        best = maker.records(ranking.scored(page(iter(leading), 0, query.k), least))
         held = space.holds(np.array([it.row for it in best], np.int64))  # texts also find others
         annotations = _annotations(mirror, spec, query, target, upload, [*compress(best, held)])
     return Results(
@@ -92,7 +82,6 @@ def _rank(
     spec: Spec,
     query: Query,
     target: Target,
-    found_already: tuple[Rows, Floats] | None,
 ) -> tuple[Ranking, Space]:
     bearings = mirror.descriptors.bearings(spec)
     space = mirror.space(spec, current=query.strategy == "nearest-cluster")
@@ -102,9 +91,7 @@ def _rank(
         allowed = selection.rows
         groups = filtering.groups(catalog, query.group_by, selection) if query.group_by else None
     background = mirror.background(space, bearings)
-    ranker = Ranker(
-        catalog, space, bearings, background, query, target, allowed, groups, found_already
-    )
+    ranker = Ranker(catalog, space, bearings, background, query, target, allowed, groups)
     return ranker.rank(), space
 
 
@@ -141,4 +128,4 @@ def _annotations(
         read_facts = (lambda: reading.read(upload).facts) if upload else None
         asked = Asked(appearance, row, leave_out, rejected=skip)
         found = mirror.annotator(spec).annotate(asked, wanted.top, read_facts)
-    return [Annotation(tag=mirror.spelling(key), confidence=round(p, 4)) for key, p in found]
+    return as_annotations(mirror, found)

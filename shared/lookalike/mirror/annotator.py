@@ -42,7 +42,7 @@ class Annotator:
         self._set_against: tuple[Names | None, Floats | None] = None, None
         self._names: Names | None = None
         self._places: tuple[object, Places] | None = None
-        self._together = Together(self._annotate_all)
+        self._together = Together(self.annotate_all)
 
     def refresh(self, catalog: Catalog, space: Space, vocabulary: Vocabulary) -> None:
         self._catalog, self._space, self._vocabulary = catalog, space, vocabulary
@@ -100,7 +100,7 @@ class Annotator:
             parts = np.split(ordered[order], np.flatnonzero(np.diff(labels[order])) + 1)
         return [it for part in parts for it in np.array_split(part, len(part) // _GROUP + 1)]
 
-    def _annotate_all(self, asked: list[Asked]) -> list[list[Suggestion]]:
+    def annotate_all(self, asked: list[Asked]) -> list[list[Suggestion]]:
         return [self.choose(*pair) for pair in zip(asked, self._weigh(asked), strict=True)]
 
     def _weigh(
