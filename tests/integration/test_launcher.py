@@ -9,6 +9,8 @@ import psutil
 import pytest
 import redis
 
+from lookalike.errors import Conflict
+from lookalike.maintenance.backup import backup
 from lookalike.storage.migration import FORMAT
 from lookalike_cli.stack.servers import free_ports
 from tests.faults import signals
@@ -103,19 +105,22 @@ def test_a_suspended_launcher_blocks_no_log_and_rotates_them_when_it_wakes(stack
 
 
 def test_a_copy_of_a_running_folder_is_a_stack_of_its_own_and_ctrl_c_stops_all_of_it(
-    stack, tmp_path
+    stack, tmp_path, tmp_path_factory
 ):
     stack.client.create_collection("copied")
+    backup(stack.store, kept := tmp_path_factory.mktemp("backup"), lambda *_: None)
     first = stack.pids()
     subprocess.run(["cp", "-a", f"{stack.data}/.", tmp_path])  # files come and go meanwhile
     second = small_stack(tmp_path)
-    for command in (["collections"], ["backup", tmp_path / "backup"]):
+    for command in (["collections"], ["backup", kept]):
         assert "No stack is running" in second.cli(*command, check=False).stderr
 
     with second:
         second.client.collection("copied").drop()
         assert "copied" in [it.name for it in stack.client.collections()]
         assert stack.pids() == first
+        with pytest.raises(Conflict, match="another stack"):
+            backup(second.store, kept, lambda *_: None)
         processes = descendants(second)
         second.launcher.send_signal(signal.SIGINT)
         assert second.launcher.wait(60) == 0

@@ -1,11 +1,13 @@
 """Data and backups that the last release wrote, and programs that follow its manual."""
 
 import json
+import shutil
 from types import SimpleNamespace
 
 import pytest
 
 from lookalike.errors import Unavailable
+from lookalike.maintenance.backup import backup
 from lookalike.maintenance.restore import restore
 from lookalike.storage import migration
 from lookalike.storage.connection import Connection
@@ -126,3 +128,15 @@ def test_a_backup_of_format_1_is_restored_whole_with_its_vectors(old, bench, mon
     ]
     assert all(it.ready and it.pixels for it in records)
     assert "Pinhole 1" in [it.facts.camera for it in records]
+
+
+def test_a_backup_of_format_1_stays_restorable_as_the_first_generation(old, new_bench, tmp_path):
+    shutil.copytree(old.folder / "backup", tmp_path, dirs_exist_ok=True)
+    first, second = new_bench(), new_bench()
+    before = restore(first.store, tmp_path, first.offered, lambda *_: None)
+    first.drop(first.store.collections.get("Фото 2024"))
+    assert backup(first.store, tmp_path, lambda *_: None, keep=2).images == 0
+    again = restore(
+        second.store, tmp_path, second.offered, lambda *_: None, generation=before.generation
+    )
+    assert (again, again.problems) == (before, [])
