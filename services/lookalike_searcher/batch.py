@@ -79,9 +79,9 @@ def _search_together(
     maker.records(row for rows in scored.values() for row in rows)
 
     answers = {}
-    for at, rows in scored.items():
+    for at, wanted in scored.items():
         give_way()
-        if len(results := maker.results(queries[at], rows)) == len(rows):
+        if len(results := maker.results(queries[at], wanted)) == len(wanted):
             answers[at] = Results(
                 descriptor=spec.name, results=results, annotations=[], unindexed=unindexed
             )
