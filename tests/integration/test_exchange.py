@@ -163,6 +163,27 @@ def test_a_keyword_in_the_file_that_was_removed_here_stays_away_elsewhere(
     other.drop()
 
 
+def test_a_keyword_taken_out_of_a_file_that_was_then_added_again_is_not_put_back(
+    collection, folder
+):
+    edit("-Subject=wrong", "-Subject=right", folder / "a.jpg")
+    collection.add(folder)
+    edit("-Subject-=wrong", folder / "a.jpg")
+    collection.add(folder)
+    collection.export_to(folder)
+    assert tags(collection) == {"right"} == {tags_of(folder / "a.jpg.xmp")["Subject"]}
+
+
+def test_a_keyword_typed_anew_returns_although_the_file_has_older_notes(collection, folder):
+    collection.add(folder, tags=["cat", "dog"])
+    collection.export_to(folder, embed=True)
+    change(collection, remove_tags=["cat"])
+    collection.export_to(folder)
+    edit("-Subject+=cat", folder / "a.jpg.xmp")
+    collection.export_to(folder)
+    assert tags(collection) == {"cat", "dog"}
+
+
 def test_identical_files_are_kept_alike(collection, folder):
     shutil.copy(folder / "a.jpg", folder / "twin.jpg")
     collection.add(folder, tags=["cat"])

@@ -128,7 +128,7 @@ class Exchange:
             if found.path and self._is_its_file(file, found):
                 exchanged = None if file.place else blind(found.path)
                 record = record.replacing(
-                    file, file.but(keywords=found.keywords, exchanged=exchanged)
+                    file, file.but(keywords=found.keywords, exchanged=exchanged, replaced=False)
                 )
         return record
 
@@ -164,7 +164,8 @@ def _removed_on_disk(record: ImageRecord, found: Sighting, last: Sequence[str] |
         return _among(gone, [*found.exported, *from_files])
     if found.has_sidecar:
         return gone
-    return _among(gone, from_files) if found.is_changed else []
+    is_changed = found.is_changed or any(file.replaced for file in _named(record, found))
+    return _among(gone, from_files) if is_changed else []
 
 
 def _with_added_on_disk(

@@ -88,7 +88,10 @@ def _with_last_exchanged(
         ]
         keywords = without(keywords, without(old.keywords, [*new.keywords, *confirmed]))
     is_kept = old.exchanged == UNKNOWN_PAST or not new.place
-    return new.but(keywords=keywords, exchanged=old.exchanged if is_kept else None)
+    replaced = not new.place and (old.replaced or old.sha256 != new.sha256)
+    return new.but(
+        keywords=keywords, exchanged=old.exchanged if is_kept else None, replaced=replaced
+    )
 
 
 def retired(file: FileRecord) -> FileRecord | None:

@@ -56,9 +56,12 @@ def read(original: Path | BinaryIO | None, sidecars: Sequence[bytes] = ()) -> Me
 
 def from_lists(file: Lists | None, sidecars: Sequence[Lists]) -> Metadata:
     own = [lists for lists in sidecars if lists.is_for(file)]
-    said, every = keywords.said_by(file, own), [*own, *filter(None, [file])]
+    said = keywords.said_by(file, own)
     usable = _usable(said.keywords)
-    exported = [lists for lists in every if lists.is_exported]
+    # Every export keeps the sidecars up, so the notes in the file itself may be older.
+    exported = [it for it in own if it.is_exported] or [
+        it for it in [file] if it and it.is_exported
+    ]
     return Metadata(
         facts=facts.facts_from([lists.tags for lists in (*sidecars, *filter(None, [file]))]),
         keywords=usable,

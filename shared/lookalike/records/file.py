@@ -35,6 +35,7 @@ class FileRecord(Record, frozen=True):
     attributes: dict[str, Attribute] = Field(default_factory=dict)
     keywords: tuple[str, ...] = ()  # in the file and its sidecars, when they were last exchanged
     exchanged: str | None = None  # the blinded path of the copy that an upload last did that with
+    replaced: bool = False  # whether an upload has got new bytes since
     deleted: str | None = None  # the step that put it in the trash
 
     @property
