@@ -8,7 +8,7 @@ import click
 
 from lookalike_cli import common
 from lookalike_cli.common import client, collection_option, connect, json_option
-from lookalike_cli.filters import filter_options
+from lookalike_cli.filters import filter_options, warn_of_unknown
 from lookalike_cli.output import say, show
 
 
@@ -27,7 +27,9 @@ def delete(
     if bool(typed or keys) == bool(filters):
         raise click.UsageError("Name ids, files and --key, or else give a filter.")
     if filters:
-        say(f"{connect(collection).delete_where(**filters)} deleted")
+        if not (deleted := connect(collection).delete_where(**filters)):
+            warn_of_unknown(connect(collection).search(k=1, **filters))
+        say(f"{deleted} deleted")
         return
     images, ids = connect(collection), {it for it in typed if re.fullmatch("[0-9a-f]{64}", it)}
     deleted = images.delete(*ids)

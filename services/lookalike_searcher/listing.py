@@ -42,7 +42,7 @@ def facets(mirror: Mirror, asked: FacetQuery) -> Facets:
     attributes = {by: filtering.attribute_meant(catalog, by) for by in asked.names}
     for by, attribute in attributes.items():
         counted = filtering.count(catalog, asked, selection, by, asked.k).items()
-        if by in counts.DATES and not attribute:
+        if by.removeprefix(filtering.FACT) in counts.DATES and not attribute:
             listed = sorted(counted, reverse=True)
         else:
             listed = sorted(counted, key=lambda pair: (-pair[1], str(pair[0])))[: asked.k]

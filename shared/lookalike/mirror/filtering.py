@@ -13,6 +13,7 @@ from lookalike.mirror.catalog import HELD, Catalog, Posting, as_bitmap, union
 from lookalike.schemas.filters import Filter, NamesUnknown, near_names
 from lookalike.tags import tag_key, with_ancestors
 
+FACT = "facts."
 _ATTRIBUTE = "attributes."
 
 
@@ -51,10 +52,12 @@ def attribute_meant(catalog: Catalog, by: str) -> str | None:
     """None if `by` names something else. A fact that no image has gives way to an attribute."""
     if by in ("tags", "folder", "attributes"):
         return None
-    if by in (*counts.DATES, *counts.FACTS):
+    if by.removeprefix(FACT) in (*counts.DATES, *counts.FACTS):
         table, fact = catalog.table, "taken" if by in counts.DATES else by
+        if by.startswith(FACT) or not table.has_attribute(by):
+            return None
         with_fact = Filter.model_validate({"facts": {fact: {"exists": True}}})
-        if not table.has_attribute(by) or table.select(with_fact).rows.any():
+        if table.select(with_fact).rows.any():
             return None
     return by.removeprefix(_ATTRIBUTE)
 
@@ -74,7 +77,7 @@ def count(
     elif by == "attributes":
         work_out = partial(counts.of_attribute_names, table, selection)
     else:
-        work_out = partial(counts.of_fact, table, selection, by)
+        work_out = partial(counts.of_fact, table, selection, by.removeprefix(FACT))
     return table.remembered((by, most), work_out) if wanted.lets_all_pass else work_out()
 
 

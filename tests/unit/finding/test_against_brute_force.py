@@ -137,3 +137,17 @@ def test_a_listing_by_group_has_the_first_image_of_each(library):
             groups.add(group)
         page = library.page(**asked, sort=sort, group_by="colour", k=200)
         assert [int(it.id) for it in page.results] == expected
+
+
+def test_a_fact_that_no_image_has_gives_way_to_its_attribute_unless_it_is_insisted_on():
+    library = Library(random.Random(0), size=0)
+    file = {"name": "a.jpg", "attributes": {"year": 1962}}
+    library.put(1, {"files": [file], "facts": {}, "tags": [], "added": 0})
+
+    def counted():
+        found = listing.facets(library, FacetQuery(by=["year", "facts.year", "attributes.year"]))
+        return [[it.value for it in values] for values in found.facets.values()]
+
+    assert counted() == [[1962], [], [1962]]
+    library.put(1, library.images[1] | {"facts": {"taken": "2008-05-17T14:30:00"}})
+    assert counted() == [["2008"], ["2008"], [1962]]

@@ -10,6 +10,7 @@ import { chip } from "../widgets.js";
 import {
   condition,
   countsOf,
+  factCounts,
   filterOf,
   OPERATORS,
   partsOfFilter,
@@ -22,7 +23,7 @@ import {
  * @typedef {(params: URLSearchParams) => Promise<() => Child>} Panel */
 
 /** Another filter is another list, which starts at its top. @param {object} changes */
-const filtered = (changes) => hrefWith({ at: null, teaching: null, looser: null, ...changes });
+const filtered = (changes) => hrefWith({ at: null, teaching: null, ...changes });
 
 /** @param {string} label @param {number} images @param {object} changes */
 function option(label, images, changes, chosen = false) {
@@ -62,7 +63,7 @@ function toggles(params, name, values) {
 const factsPanel = (titles) => async (params) => {
   const names = Object.keys(titles);
   const counted = await Promise.all(
-    names.map((name, at) => countsOf(filterOf(params, names.slice(at)), [name])),
+    names.map((name, at) => factCounts(filterOf(params, names.slice(at)), name)),
   );
   return () =>
     names.map((name, at) => group(titles[name], toggles(params, name, counted[at][name])));
@@ -70,7 +71,7 @@ const factsPanel = (titles) => async (params) => {
 
 /** @type {Panel} */
 async function datePanel(params) {
-  const { year, month } = await countsOf(filterOf(params, ["from", "to"]), ["year", "month"]);
+  const { year, month } = await factCounts(filterOf(params, ["from", "to"]), "year", "month");
   const [from, to] = [params.get("from") ?? "", params.get("to") ?? ""];
   /** @param {Counted} counted */
   const date = ({ value, count }) =>
@@ -86,7 +87,7 @@ async function datePanel(params) {
 
 /** @type {Panel} */
 async function ratingPanel(params) {
-  const { rating } = await countsOf(filterOf(params, ["rating"]), ["rating"]);
+  const { rating } = await factCounts(filterOf(params, ["rating"]), "rating");
   const options = [5, 4, 3, 2, 1, -1].flatMap((least) => {
     const passing = rating.filter(({ value }) => (least < 0 ? value === least : +value >= least));
     const images = passing.reduce((sum, { count }) => sum + count, 0);

@@ -111,6 +111,16 @@ export function partsOfFilter(params) {
 export const countsOf = async (filter, by, k = 60) =>
   (await api.read("/facets", { ...filter, by, k })).facets;
 
+/** By each fact's name. It never gives way to an attribute of the same name.
+ * @param {object} filter @param {string[]} names */
+export async function factCounts(filter, ...names) {
+  const counted = await countsOf(
+    filter,
+    names.map((name) => `facts.${name}`),
+  );
+  return Object.fromEntries(names.map((name) => [name, counted[`facts.${name}`]]));
+}
+
 /** @param {{ unknown?: string[], near?: Record<string, string[]> }} answer */
 export const unknownInWords = ({ unknown = [], near = {} }) =>
   unknown.map((name) => {

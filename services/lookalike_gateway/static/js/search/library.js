@@ -10,7 +10,7 @@ import { empty } from "../notices.js";
 import { go, hrefWith } from "../router.js";
 import { draw } from "../store/drawing.js";
 import { imageList } from "../store/list.js";
-import { countsOf, filterOf, partsOfFilter, unknownInWords } from "./filter.js";
+import { factCounts, filterOf, partsOfFilter, unknownInWords } from "./filter.js";
 import { imagesBefore, showScrubber, UNDATED } from "./scrubber.js";
 
 /** @param {Page} page */
@@ -23,7 +23,7 @@ export function showLibrary(page) {
 
   /** @param {number} offset @param {number} k */
   async function load(offset, k) {
-    if (at) skipped = imagesBefore((await countsOf(filter, ["month"])).month, at, sort);
+    if (at) skipped = imagesBefore((await factCounts(filter, "month")).month, at, sort);
     const query = { ...filter, sort, offset: skipped + offset, k, annotate: false };
     const answer = await api.read("/search", query);
     return { ...answer, items: answer.results, total: Math.max((answer.total ?? 0) - skipped, 0) };

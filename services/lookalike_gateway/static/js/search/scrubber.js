@@ -21,7 +21,9 @@ export const imagesBefore = (months, at, sort) =>
 /** @param {Page} page @param {import("../store/list.js").List<Image>} list @param {string} sort */
 export function showScrubber(page, list, sort) {
   const { parts, params } = page;
-  const counted = new Live(page, () => api.read("/facets", { ...filterOf(params), by: "month" }));
+  const counted = new Live(page, () =>
+    api.read("/facets", { ...filterOf(params), by: "facts.month" }),
+  );
 
   function monthOnScreen() {
     const edge = document.querySelector(".top")?.clientHeight ?? 0;
@@ -42,8 +44,9 @@ export function showScrubber(page, list, sort) {
     );
 
   draw(page, () => {
-    const { facets, total } = counted.value ?? { facets: { month: [] }, total: 0 };
-    const months = sort === "taken" ? facets.month.toReversed() : facets.month;
+    const { facets, total = 0 } = counted.value ?? {};
+    const newestFirst = facets?.["facts.month"] ?? [];
+    const months = sort === "taken" ? newestFirst.toReversed() : newestFirst;
     const before = now;
     now = monthOnScreen();
     const years = Map.groupBy(months, ({ value }) => String(value).slice(0, 4));
