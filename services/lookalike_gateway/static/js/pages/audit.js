@@ -79,8 +79,6 @@ export default function (page) {
     parts.undo.disabled = !lastUndo();
   });
   listEnd(page, list, parts.end, () => nothing(Boolean(list.answer?.audited)));
-  for (const format of ["txt", "parquet"])
-    parts[format].href = `${api.base}/export?format=${format}`;
   parts.undo.onclick = () => undo();
 
   /** @type {Record<string, () => unknown>} */

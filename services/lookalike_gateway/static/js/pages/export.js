@@ -79,7 +79,8 @@ export default async function (page) {
 
   const quoted = `'${collection.name.replaceAll("'", "'\\''")}'`;
   parts.command.textContent = `lookalike export FOLDER -c ${quoted}`;
-  for (const format of ["csv", "jsonl"]) parts[format].href = `${api.base}/export?format=${format}`;
+  for (const format of ["csv", "jsonl", "parquet", "txt"])
+    parts[format].href = `${api.base}/export?format=${format}`;
   parts.restore.onclick = () =>
     act({
       what: "restore the hierarchy",
