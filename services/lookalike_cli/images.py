@@ -47,14 +47,21 @@ def add(paths: tuple[Path, ...], collection: str, as_json: bool, **options: Any)
 @collection_option
 @click.option("-t", "--tag", help="Only those with this tag.")
 @click.option("--untagged", is_flag=True, help="Only those with no tag.")
+@click.option("--key", "keys", multiple=True, help="Only the image with this key.")
 @click.option("--cluster", type=int, help="Only the members of this cluster.")
 @common.descriptor_option
 @common.size_option
 @common.offset_option
 @json_option
-def images(collection: str, as_json: bool, **page: Any) -> None:
+def images(collection: str, as_json: bool, keys: tuple[str, ...], **page: Any) -> None:
     """List images, newest first."""
-    found = connect(collection).images(**given(**page))
+    from lookalike.schemas.images import Images
+
+    if keys:
+        keyed = connect(collection).look_up(keys=keys)
+        found = Images(images=keyed, total=len(keyed))
+    else:
+        found = connect(collection).images(**given(**page))
     show(found, as_json, ([it.id, it.name, ", ".join(it.tags)] for it in found.images))
 
 

@@ -28,6 +28,7 @@ def test_two_products_that_share_a_picture_keep_their_own_attributes(stack, coll
     [image] = collection.look_up(keys=["sku-1", "sku-2", "none"])
     assert {file.key: file.attributes["price"] for file in image.files} == {"sku-1": 6, "sku-2": 9}
 
+    assert item.id in stack.cli("images", "--key", "sku-2", "-c", collection.name).stdout
     assert collection.delete(keys=["sku-2"]) == 1
     assert [file.key for file in collection.get(item.id).files] == ["sku-1"]
     assert collection.download(item.id) == photo(1)

@@ -171,14 +171,14 @@ def test_emptying_the_trash_leaves_no_name_and_no_tag_on_the_disk(stack, collect
     stack.client.wait(collection.watch(tmp_path))
     stack.client.wait(collection.declare_tags([secret["deleted"]]))
     stack.client.wait(collection.suggest())
+    stack.client.wait(collection.audit())
     stack.upload(
         shop := stack.client.create_collection(secret["shop"], ["haar"]), [photo(1)], [entry]
     )
 
     def readable():
-        stored = b"".join(
-            it.read_bytes() for it in (stack.data / "redis").rglob("*.*") if it.is_file()
-        )
+        files = (it for it in stack.data.rglob("*") if it.is_file() and "objects" not in it.parts)
+        stored = b"".join(it.read_bytes() for it in files)
         live = b"".join(
             stack.store.database.call("DUMP", it) or b"" for it in stack.store.database.keys("*")
         )
