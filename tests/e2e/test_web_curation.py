@@ -119,7 +119,7 @@ def test_the_status_page_reclusters_and_manages_collections(visit, stack, collec
     page.get_by_role("link", name="API").click()
     paths = stack.http.get("/openapi.json").json()["paths"]
     expect(page.locator(".method")).to_have_count(sum(map(len, paths.values())))
-    page.get_by_text("Search by image, by stored images and by words").click()
+    page.get_by_text("Search by image, by stored images").click()
     expect(page.get_by_text("without_tags").first).to_be_visible()
 
 

@@ -56,6 +56,8 @@ def test_a_long_list_skips_nothing_and_keeps_its_place(visit, stack, collection)
     [new] = many(stack, collection, [125])
     expect(page.get_by_text("126 images")).to_be_attached()
     assert tile(page, ids[0]).bounding_box() == place
+    until = collection.get(ids[-1]).added
+    assert collection.search(added_until=until).total == 125
     page.get_by_role("button", name="Show 1 new image").click()
     expect(tile(page, new)).to_be_in_viewport()
 
@@ -84,7 +86,7 @@ def test_back_shows_the_list_as_it_is_now(visit, collection, colours, suggested)
     collection.rename_tags(["red"], "crimson")
 
     page.go_back()
-    expect(page.get_by_text("22 images")).to_be_visible()
+    expect(page.get_by_text("22 images", exact=True)).to_be_visible()
     page.go_back()
     expect(page.get_by_role("heading", name="There is no tag “red”")).to_be_visible()
     expect(page.locator(".tile")).to_have_count(0)

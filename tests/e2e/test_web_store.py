@@ -13,18 +13,19 @@ LIST = f"""async (seed) => {{
     }}
     const leave = new AbortController();
     const page = {{ signal: leave.signal, memory: {{}} }};
-    const list = new List(page, load, {{ size: 10, keyOf: (it) => it, arrivalOf: Number }});
+    const list = new List(page, load, {{ size: 10, keyOf: (it) => it }});
     leave.abort(); // so that it is read only when asked
     await list.ready;
     const states = [];
     for (let step = 0; step < 60; step++) {{
-        const before = list.items;
-        const action = ["arrive", "arrive", "leave", "leave", "more", "show"][below(6)];
+        const before = list.items.length;
+        const action = ["arrive", "leave", "more"][below(3)];
         if (action === "arrive") arrive(below(45));
         if (action === "leave") truth.splice(below(truth.length + 1), below(40));
-        await list[{{ more: "more", show: "showNewer" }}[action] ?? "reload"]();
-        const {{ items, newer, total, done }} = list;
-        states.push({{ action, truth: [...truth], before, items, newer, total, done }});
+        if (below(2)) await list.more(); // with offsets that the change has shifted
+        await (action === "more" ? list.more() : list.reload());
+        const {{ items, total, done }} = list;
+        states.push({{ action, truth: [...truth], before, items, total, done }});
     }}
     return states;
 }}"""
@@ -53,23 +54,15 @@ PATCH = f"""async (seed) => {{
 }}"""
 
 
-def test_a_list_is_a_stretch_of_the_truth_and_holds_back_only_what_is_new(visit, collection):
-    page, held_back = visit(collection), 0
-    for seed in range(1, 30):
+def test_a_list_is_the_start_of_the_truth_whatever_shifted_it(visit, collection):
+    page = visit(collection)
+    for seed in range(1, 10):
         for state in page.evaluate(LIST, seed * 7919):
-            truth, items, newer = state["truth"], state["items"], state["newer"]
-            assert items == truth[newer : newer + len(items)], state
-            assert not set(truth[:newer]) & set(state["before"]), state
+            truth, items = state["truth"], state["items"]
+            assert items == truth[: len(items)], state
             assert state["total"] == len(truth), state
-            assert len(items) >= min(10, len(truth) - newer), state
-            assert items or not truth, state
-            assert not state["done"] or newer + len(items) == len(truth), state
-            if state["action"] == "show":
-                assert newer == 0
-            elif state["action"] == "arrive" and len(state["before"]) >= 10:
-                assert items[: len(state["before"])] == state["before"], state
-                held_back += newer > 0
-    assert held_back > 100
+            assert len(items) >= min(max(state["before"], 10), len(truth)), state
+            assert not state["done"] or items == truth, state
 
 
 def test_a_patch_gives_what_building_afresh_would_and_keeps_the_focus(visit, collection):

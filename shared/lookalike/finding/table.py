@@ -141,10 +141,12 @@ class Table:
         return slice(first, first + int(self._file_count[row]))
 
     def select(self, wanted: Filter) -> Selection:
-        """By the filter's `facts`, `where` and `folder`. Its masks are not to be changed."""
+        """By all of the filter but its tags. Its masks are not to be changed."""
         rows, files = self._shown[: self.size].copy(), None
         for name, condition in wanted.facts.items():
             rows &= meeting(self.texts.get(name) or self.numbers[name], condition, self.size)
+        if wanted.added_until is not None:
+            rows &= self._added[: self.size] <= wanted.added_until
         if wanted.where or folder_path(wanted.folder):
             # Tracing files to their images is the slow part, and each next page asks it again.
             question = wanted.model_dump_json(include={"where", "folder"})

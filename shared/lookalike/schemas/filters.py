@@ -118,11 +118,15 @@ class Filter(Body):
     tags: Tags = Field(default_factory=list, description="It has all of these, or a tag below each")
     without_tags: Tags = Field(default_factory=list, description="It has none of these")
     untagged: bool = Field(default=False, description="It has no tag at all")
+    added_until: int | None = Field(
+        default=None, ge=0, le=2**40, description="Its `added` is no later than this Unix time"
+    )
 
     @property
     def lets_all_pass(self) -> bool:
         of_files = self.where or (self.folder or "").strip("/")
-        return not (of_files or self.facts or self.tags or self.without_tags or self.untagged)
+        of_tags = self.tags or self.without_tags or self.untagged
+        return not (of_files or of_tags or self.facts) and self.added_until is None
 
     def only_filter(self) -> "Filter":
         """Without the other fields of the query or request that this is."""

@@ -1,6 +1,5 @@
 // All images that pass the filter, by date taken unless another order is chosen.
 
-import { api } from "../api.js";
 import { h, patch, say } from "../dom.js";
 import { firstSteps } from "../first-steps.js";
 import { count, partialDate } from "../format.js";
@@ -11,6 +10,7 @@ import { go, hrefWith } from "../router.js";
 import { draw } from "../store/drawing.js";
 import { imageList } from "../store/list.js";
 import { factCounts, filterOf, partsOfFilter, unknownInWords } from "./filter.js";
+import { Newcomers } from "./newcomers.js";
 import { imagesBefore, showScrubber, UNDATED } from "./scrubber.js";
 
 /** @param {Page} page */
@@ -19,16 +19,18 @@ export function showLibrary(page) {
   const [filter, sort] = [filterOf(params), params.get("sort") ?? "-taken"];
   const at = sort.endsWith("taken") && params.get("at");
   const isFiltered = filter.untagged || partsOfFilter(params).length > 0;
+  const newcomers = new Newcomers();
   let skipped = 0;
 
   /** @param {number} offset @param {number} k */
   async function load(offset, k) {
-    if (at) skipped = imagesBefore((await factCounts(filter, "month")).month, at, sort);
+    const listed = { ...filter, ...newcomers.filter };
+    if (at) skipped = imagesBefore((await factCounts(listed, "month")).month, at, sort);
     const query = { ...filter, sort, offset: skipped + offset, k, annotate: false };
-    const answer = await api.read("/search", query);
+    const answer = await newcomers.list(query, offset === 0);
     return { ...answer, items: answer.results, total: Math.max((answer.total ?? 0) - skipped, 0) };
   }
-  const list = imageList(page, load, { newestFirst: sort === "-added" });
+  const list = imageList(page, load);
   const nothing = () =>
     filter.untagged && !partsOfFilter(params).length
       ? empty("review", "Nothing is untagged", "Every image has at least one tag.")
@@ -40,13 +42,13 @@ export function showLibrary(page) {
   parts.sort.value = sort;
   parts.sort.onchange = () => go(hrefWith({ sort: parts.sort.value, at: null }));
   draw(page, () => {
-    const total = (list.total ?? 0) + skipped;
-    const showNewer = () => list.showNewer().then(() => scrollTo(0, 0));
+    const total = (list.total ?? 0) + skipped + newcomers.count;
+    const showNewer = () => (newcomers.admit(), list.reload().then(() => scrollTo(0, 0)));
     patch(
       parts.count,
       total && count(total, "image"),
-      list.newer &&
-        h("button.link", { onclick: showNewer }, `Show ${count(list.newer, "new image")}`),
+      newcomers.count &&
+        h("button.link", { onclick: showNewer }, `Show ${count(newcomers.count, "new image")}`),
     );
     parts.tools.hidden = parts.filterBar.hidden = !total && !isFiltered;
     say(

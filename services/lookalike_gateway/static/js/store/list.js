@@ -11,22 +11,16 @@ import { Live } from "./live.js";
  * @template T @typedef {{ items: T[], total?: number | null, last?: boolean, [more: string]: any }} Slice
  */
 /**
- * `now` gives an item as it is now, or nothing if it is gone. `arrivalOf` numbers the items in
- * the order they came. With it, a long list holds back new ones at its top, which would push it
- * down under the reader's pointer.
+ * `now` gives an item as it is now, or nothing if it is gone.
  * @template T
  * @typedef {{ size?: number, every?: number, keyOf(item: T): string,
- *   now?(item: T): T | undefined, arrivalOf?(item: T): number }} ListOptions
+ *   now?(item: T): T | undefined }} ListOptions
  */
 
 /** @template T */
 export class List {
-  /** How many new items are held back. */
-  newer = 0;
   #span;
   #live;
-  /** What arrived after this is held back. */
-  #horizon = Infinity;
   /** @type {Promise<void> | null} */
   #growing = null;
   /** @type {{ from?: object, version?: number, items: T[] }} */
@@ -65,7 +59,7 @@ export class List {
     const { value } = this.#live;
     if (typeof value?.answer.total !== "number") return undefined;
     return value.done
-      ? this.items.length + this.newer
+      ? this.items.length
       : value.answer.total - value.items.length + this.items.length;
   }
 
@@ -79,11 +73,6 @@ export class List {
 
   reload() {
     return this.#live.reload();
-  }
-
-  showNewer() {
-    this.#holdNothing();
-    return this.reload();
   }
 
   /** A change may have shifted the offsets meanwhile. The reading that follows it mends that. */
@@ -120,38 +109,17 @@ export class List {
 
   /** @returns {Promise<Loaded>} */
   async #readAll() {
-    const { arrivalOf = () => 0, size } = this.options;
-    const isHeld = (/** @type {T} */ item) => arrivalOf(item) > this.#horizon;
-    const wanted = (/** @type {number} */ k) => Math.min(Math.max(k, size), limits.pageSize);
-
-    // It begins a little before the end of those held back, and passes over the rest of them.
-    let held = Math.max(this.newer - Math.floor(size / 2), 0);
-    let loaded = await this.#extend({ items: [], next: held }, wanted(this.#span));
-    if (held && !loaded.items.some(isHeld)) return ((this.newer = 0), this.#readAll());
-    for (;;) {
-      const { items, done } = loaded;
-      const first = items.findIndex((item) => !isHeld(item));
-      held += items.splice(0, first < 0 ? Infinity : first).length;
-      if (done || items.length >= this.#span) break;
-      loaded = await this.#extend(loaded, wanted(items.length ? this.#span - items.length : held));
-    }
-    const { items } = loaded;
-    if (held && !items.length) return (this.#holdNothing(), this.#readAll());
-    if (!held) this.#horizon = items.length < size ? Infinity : arrivalOf(items[0]);
-    this.newer = held;
-    const surplus = items.splice(this.#span).length; // which the next reading might not reach
-    return { ...loaded, next: loaded.next - surplus, done: loaded.done && !surplus };
-  }
-
-  #holdNothing() {
-    [this.newer, this.#horizon] = [0, Infinity];
+    const missing = (/** @type {T[]} */ items) =>
+      Math.min(Math.max(this.#span - items.length, this.options.size), limits.pageSize);
+    let loaded = await this.#extend({ items: [], next: 0 }, missing([]));
+    while (!loaded.done && loaded.items.length < this.#span)
+      loaded = await this.#extend(loaded, missing(loaded.items));
+    return loaded;
   }
 }
 
 /** A list of images, each as the store has it.
  * @param {Page} page @param {(offset: number, k: number) => Promise<Slice<Image>>} load
- * @param {Partial<ListOptions<Image>> & { newestFirst?: boolean }} [options] @returns {List<Image>} */
-export function imageList(page, load, options) {
-  const arrivalOf = (/** @type {Image} */ image) => (options?.newestFirst ? image.version : 0);
-  return new List(page, load, { keyOf: ({ id }) => id, now: current, arrivalOf, ...options });
-}
+ * @param {Partial<ListOptions<Image>>} [options] @returns {List<Image>} */
+export const imageList = (page, load, options) =>
+  new List(page, load, { keyOf: ({ id }) => id, now: current, ...options });
