@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections import Counter, defaultdict
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 import psutil
@@ -21,19 +21,22 @@ from tests.benchmarks.synthetic import synthetic_vectors
 from tests.support.released import ReleasedStack, unpack
 from tests.support.stack import Stack, eventually
 
-FIRST_SEED = 20_000  # the rules were tuned on seeds below 1,000
+FIRST_SEED = 40_000  # the rules were tuned on seeds below 21,000
 EACH = dict.fromkeys(DISTINCT, 16) | dict.fromkeys(VERSIONS, 10) | dict.fromkeys(COPIES, 20)
 NEW, SAMPLED = 100, 8_000
 
 
 def _unseen_photos(bench):
-    """Tuning used the other halves: COCO's training photos, and Wang's at even places."""
-    coco = [it.path for it in bench.samples("coco200") if it.is_test]
-    wang = sorted((bench.data / "wang1k/images").rglob("*.jpg"))[1::2]
-    paths = [*coco, *wang[:: len(wang) // 250]]
-    paths += [it for it in wang if it not in paths][: max(0, sum(EACH.values()) - len(paths))]
-    for at in np.random.default_rng(FIRST_SEED).permutation(len(paths)):
-        yield ImageOps.exif_transpose(Image.open(paths[at])).convert("RGB")
+    """The rules were tuned on COCO, on Wang's even places and on other camera files."""
+    photos = sorted((bench.data / "wang1k/images").rglob("*.jpg"))[3::4][-180:]
+    photos += [it.path for it in bench.samples("flickr500")][:150]
+    photos = [Image.open(path).convert("RGB") for path in photos]
+    for path in sorted((bench.data / "camera/images").iterdir())[1::2]:
+        large = ImageOps.contain(ImageOps.exif_transpose(Image.open(path)), (2_600, 2_600))
+        corners = product(range(0, large.width - 600, 600), range(0, large.height - 420, 420))
+        photos += [large.crop((x, y, x + 600, y + 420)).convert("RGB") for x, y in corners]
+    assert len(photos) >= sum(EACH.values())
+    return (photos[at] for at in np.random.default_rng(FIRST_SEED).permutation(len(photos)))
 
 
 def pairs(bench):

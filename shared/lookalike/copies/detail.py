@@ -17,7 +17,7 @@ _BANDS = [(low <= ORDER) & (high > ORDER) for low, high in ((1, 4), (4, 7), (7, 
 _FAINT, _STRONG = 3, 8  # coefficients, in levels
 _WINDOW = 640  # pixels a side of the finer picture, in which two sizes are compared
 SAME_SIZE = 1.01
-_TAKEN_OVER = 0.9  # see `Rounding.distance_of`
+_TAKEN_OVER, _TOO_FAR = 0.9, 2.5  # see `Rounding.distance_of`
 _EQUAL, _SLIGHT = 0.3, 2.5  # root mean square differences, in levels
 _UNSEEN_LOSS = ("image/webp", "image/avif", "image/heic", "image/jxl")  # their rounding is not read
 
@@ -89,14 +89,20 @@ def _at_one_size(pair: Superposed, *originals: Original) -> Advantage:
 
     ratio = _detail(other, _FAINT) / _detail(one, _FAINT)
     richer, gap = int(ratio > 1), max(ratio, 1 / ratio) - 1
-    if gap < 0.3 and (
-        _is_sharpened(*((other, one) if richer else (one, other)))
-        or roundings[1 - richer].distance_of(others[1 - richer]) < _TAKEN_OVER
-    ):
+    is_drawing = np.median(np.square(one[:, ORDER > 0]).mean(axis=1)) < _EQUAL
+    distances = [
+        np.inf if is_drawing or gap > 0.3 else it.distance_of(under)
+        for it, under in zip(roundings, others, strict=True)
+    ]
+    is_sharpened = gap < 0.3 and _is_sharpened(*((other, one) if richer else (one, other)))
+    if is_sharpened or distances[1 - richer] < _TAKEN_OVER:
         return found(1 - richer, "resaved")
     if any(it.media_type in _UNSEEN_LOSS for it in originals) and gap < 0.08:
         return found(originals[1].bytes > originals[0].bytes, "compressed")
     are_apart = gap < 0.05 and differ_beyond_rounding(roundings[0], roundings[1], others[0])
+    # One bears no rounding, yet is too far off to be the other's source: it has an unseen loss.
+    if gap < 0.08 and _TOO_FAR < distances[coarser] < distances[1 - coarser] == np.inf:
+        return found(coarser, "compressed", are_apart)
     if gap > 0.015:
         return found(richer, "softer", are_apart)
     return found(1 - coarser, "compressed", are_apart)

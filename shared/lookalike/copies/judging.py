@@ -180,7 +180,10 @@ class _Examination:
                 self._resolved, through_palette=through_palette, in_print=in_print, leeway=leeway
             )
             if differences.changed.any():
-                return self._mark(differences, plain)
+                mark = self._mark(differences, plain)
+                # A colour that the palette lacks looks like a mark on the other.
+                colourful = _only([not it.has_palette for it in self._originals])
+                return mark if colourful is None else replace(mark, better=colourful)
         if self._found.overlaid and light.differs:
             return Verdict("versions", plain, ("marked",))
         if light.differs:  # with nothing to say that it is one shot, it may be the next

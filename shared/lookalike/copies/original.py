@@ -68,7 +68,7 @@ class Original:
             left, top, right, bottom = np.round(np.multiply(region, pixels.size * 2)).tolist()
             pixels = pixels.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
-        has_palette = not found.steps and _is_photo_in_few_colours(pixels)
+        has_palette = _is_photo_in_few_colours(pixels, picture.media_type)
         return cls(
             Planes.of(pixels),
             reduction,
@@ -97,7 +97,10 @@ class Original:
         return self.reduction > 1
 
 
-def _is_photo_in_few_colours(pixels: Image.Image) -> bool:
+def _is_photo_in_few_colours(pixels: Image.Image, media_type: str) -> bool:
     """A grey picture or a drawing has few colours by nature."""
+    if media_type not in (Format.GIF.value, Format.PNG.value, Format.BMP.value):
+        return False
     counts, colours = zip(*pixels.getcolors(256) or [(1, 0)], strict=True)
-    return max(counts) < sum(counts) / 4 and bool(np.ptp(colours, axis=1).any())
+    is_full = media_type == Format.GIF.value and len(counts) >= 250
+    return (is_full or max(counts) < sum(counts) / 4) and bool(np.ptp(colours, axis=1).any())
