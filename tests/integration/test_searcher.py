@@ -4,7 +4,7 @@ import io
 import json
 import socket
 import threading
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from types import SimpleNamespace
 
 import flask
@@ -147,6 +147,23 @@ class TestSnapshots:
         monkeypatch.setattr(snapshots.Mirror, "resume", None)
         start()
         assert len(search(bench, like=[saved.records[0].id])) == 3
+
+    def test_it_holds_nothing_of_an_erased_image(self, bench, start, saved, monkeypatch):
+        secrets = {"name": "xanadu/quokka.jpg", "attributes": {"zebedee": "yggdrasil"}}
+        [record] = bench.add([jpeg(8)], tags=["wombat|vorpal"], **secrets)
+        words = [b"xanadu", b"quokka", b"zebedee", b"yggdrasil", b"wombat", b"vorpal"]
+
+        def held():
+            saved.searcher.keep_up()
+            with suppress(FileNotFoundError):
+                return [word for word in words if word in saved.path.read_bytes()]
+
+        with monkeypatch.context() as patch:
+            patch.setattr(snapshots, "PAUSE_SECONDS", 0.5)
+            eventually(lambda: held() == words)
+        bench.erase([record.row])
+        assert not held()
+        assert eventually(lambda: (found := held()) is not None and [found]) == [[]]
 
     def test_it_goes_with_its_collection(self, bench, saved):
         bench.drop(bench.collection)

@@ -100,6 +100,15 @@ class Catalog:
         self._meanings: dict[str, list[str]] = {}  # the keys of the tags that have a synonym
         self._by_row: list[tuple[Posting, ...]] = []
 
+    def __getstate__(self) -> dict[str, object]:
+        """A snapshot holds no tag that has gone."""
+        context = self.context.intersection(self._by_key)
+        return vars(self) | {
+            "taught_counts": +self.taught_counts,
+            "context": context,
+            "_meanings": {},
+        }
+
     def put(self, record: ImageRecord) -> None:
         row = record.row
         if row >= len(self._by_row):

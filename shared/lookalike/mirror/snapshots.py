@@ -37,6 +37,7 @@ class Snapshots:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._saved: dict[str, tuple[object, float]] = {}  # by uid: of which contents, and when
+        self._erased: dict[str, bytes | None] = {}  # by uid: the state's count, when it was saved
         self._writer: int | None = None
 
     def restore(self, mirror: Mirror) -> bool:
@@ -46,6 +47,7 @@ class Snapshots:
             with (self._folder / collection.uid).open("rb") as file:
                 code, _, receipt = file.readline(200).decode().strip().partition(" ")
                 if code != _code_digest() or not receipts.holds(collection, receipt):
+                    Path(file.name).unlink(missing_ok=True)
                     return False
                 mirror.resume(_Reader(file, collection).load())
         except FileNotFoundError:
@@ -55,21 +57,26 @@ class Snapshots:
         except Exception:  # unpickling can fail in any way
             log.exception("passing over a damaged snapshot")
             return False
-        self._saved[collection.uid] = mirror.contents_version, time.monotonic()
+        self._note(mirror)
         return True
 
     def save_if_due(self, mirror: Mirror) -> None:
-        """Call it in the mirror's turn. A fork writes, as Redis's does, so no question waits."""
+        """Call it in the mirror's turn. A fork writes, as Redis's does, so no question waits.
+
+        One that was made before the trash was last emptied goes at once.
+        """
         uid = mirror.collection.uid
-        if len(mirror.catalog.ready) < LEAST_IMAGES:
+        is_writing, is_small = self._is_writing(), len(mirror.catalog.ready) < LEAST_IMAGES
+        erased = mirror.state.get("erased")
+        if is_small or self._erased.get(uid, erased) != erased:
             (self._folder / uid).unlink(missing_ok=True)
-            return
+            self._saved.pop(uid, None)
         saved, at = self._saved.get(uid, (None, -PAUSE_SECONDS))
         is_due = saved != mirror.contents_version and time.monotonic() - at >= PAUSE_SECONDS
-        if self._is_writing() or not is_due or mirror.is_building:
+        if is_small or is_writing or not is_due or mirror.is_building:
             return
         heading = f"{_code_digest()} {receipts.issue(mirror.collection)}\n"
-        self._saved[uid] = mirror.contents_version, time.monotonic()
+        self._note(mirror)
         self._writer = os.fork()
         if not self._writer:
             try:
@@ -90,6 +97,10 @@ class Snapshots:
                     path.unlink()
             except FileNotFoundError:  # another searcher was quicker
                 pass
+
+    def _note(self, mirror: Mirror) -> None:
+        self._saved[mirror.collection.uid] = mirror.contents_version, time.monotonic()
+        self._erased[mirror.collection.uid] = mirror.state.get("erased")
 
     def _is_writing(self) -> bool:
         if self._writer:
