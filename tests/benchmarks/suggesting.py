@@ -1,12 +1,15 @@
 """What suggestions cost, as the collection, its examples and its vocabulary grow."""
 
 import itertools
+from functools import partial
 from string import ascii_lowercase
 
 import numpy as np
 import psutil
 
+from lookalike.batches import batched
 from lookalike.descriptors import SPECS
+from lookalike.limits import MAX_FILES_PER_IMAGE
 from lookalike.schemas.images import ManifestEntry
 from lookalike.storage.vectors import Vectors
 from lookalike.tagging.names import REFERENCE_TEXTS
@@ -20,7 +23,7 @@ SUBJECTS = 260
 
 
 def suggestions(bench):
-    large = min(bench.million, 25_000)
+    large = min(max(bench.million, 700), 25_000)
     with bench.fresh_stack(refit_seconds=86_400) as stack:
         clusterer = psutil.Process(stack.pids()["clusterer"])
         for images, examples in ((large // 5, large // 6), (large, large // 6), (large, large)):
@@ -31,7 +34,8 @@ def suggestions(bench):
             added, plain = _annotation(stack, collection)
             figures = f"job {each:.2f} ms of CPU an image; a query {plain:.1f} + {added:.1f} ms"
             report(f"{images:,} images, {examples:,} tagged", figures)
-        _under_many_names(stack, min(large // 5, len(WORDS)))
+        _ten_times("tags declared", min(large // 5, len(WORDS)), partial(_among_tags, stack))
+        _ten_times("file names", min(large // 5, MAX_FILES_PER_IMAGE), partial(_as_files, stack))
 
 
 def _collection(stack, images, examples, words=SUBJECTS):
@@ -73,23 +77,26 @@ def _annotation(stack, collection):
     return annotated - plain, plain
 
 
-def _under_many_names(stack, many):
-    """One more picture, from its upload to its annotation; and one picture as many files."""
-    as_tags, as_files = [], []
-    for count in (many // 10, many):
-        collection = _collection(stack, 100, 50, count)
+def _ten_times(title, many, milliseconds_under):
+    few, most = map(milliseconds_under, (many // 10, many))
+    figures = f"{most:.0f} ms, {most / few:.1f}x what {many // 10:,} cost"
+    report(f"one picture under {many:,} {title}", figures)
 
-        def add_one(seed, collection=collection):
-            [added] = stack.upload(collection, [jpeg(seed)])
-            collection.search(like=[added.id])
 
-        def add_under(names, collection=collection):
-            for start in range(0, names, 500):
-                manifest = [ManifestEntry(name=f"{at}.jpg") for at in range(start, names)[:500]]
-                stack.upload(collection, [jpeg(0, size=(16, 16))] * len(manifest), manifest)
+def _among_tags(stack, count):
+    """From its upload to its annotation."""
+    collection = _collection(stack, 100, 50, count)
 
-        as_tags.append(medians(range(count, count + 5), add_one)[0])
-        as_files.append(1_000 * seconds(add_under, count))
-    for title, (few, most) in (("tags declared", as_tags), ("file names", as_files)):
-        figures = f"{most:.0f} ms, {most / few:.1f}x what {many // 10:,} cost"
-        report(f"one picture under {many:,} {title}", figures)
+    def add(seed):
+        [added] = stack.upload(collection, [jpeg(seed)])
+        collection.search(like=[added.id])
+
+    return medians(range(count, count + 5), add)[0]
+
+
+def _as_files(stack, count):
+    collection = stack.client.create_collection(f"files-{count}", ["haar"])
+    entries = (ManifestEntry(name=f"{at}.jpg") for at in range(count))
+    picture = jpeg(0, size=(16, 16))
+    uploads = [([picture] * len(manifest), manifest) for manifest in batched(entries, 500)]
+    return 1_000 * sum(seconds(stack.upload, collection, *upload) for upload in uploads)
