@@ -21,17 +21,16 @@ from tests.benchmarks.synthetic import synthetic_vectors
 from tests.support.released import ReleasedStack, unpack
 from tests.support.stack import Stack, eventually
 
-FIRST_SEED = 40_000  # the rules were tuned on seeds below 21,000
+FIRST_SEED = 60_000  # the rules were tuned on seeds below 41,000
 EACH = dict.fromkeys(DISTINCT, 16) | dict.fromkeys(VERSIONS, 10) | dict.fromkeys(COPIES, 20)
 NEW, SAMPLED = 100, 8_000
 
 
 def _unseen_photos(bench):
-    """The rules were tuned on COCO, on Wang's even places and on other camera files."""
-    photos = sorted((bench.data / "wang1k/images").rglob("*.jpg"))[3::4][-180:]
-    photos += [it.path for it in bench.samples("flickr500")][:150]
+    """The rules were tuned on other Flickr photos, and never on parts of these camera files."""
+    photos = [it.path for it in bench.samples("flickr500")][150:470]
     photos = [Image.open(path).convert("RGB") for path in photos]
-    for path in sorted((bench.data / "camera/images").iterdir())[1::2]:
+    for path in sorted((bench.data / "camera/images").iterdir())[::2]:
         large = ImageOps.contain(ImageOps.exif_transpose(Image.open(path)), (2_600, 2_600))
         corners = product(range(0, large.width - 600, 600), range(0, large.height - 420, 420))
         photos += [large.crop((x, y, x + 600, y + 420)).convert("RGB") for x, y in corners]

@@ -15,6 +15,7 @@ from lookalike.verdicts import Loss
 
 _BANDS = [(low <= ORDER) & (high > ORDER) for low, high in ((1, 4), (4, 7), (7, 10), (10, 15))]
 _FAINT, _STRONG = 3, 8  # coefficients, in levels
+_CRISP = 4  # squared levels, in the fine band of the sharpest blocks
 _WINDOW = 640  # pixels a side of the finer picture, in which two sizes are compared
 SAME_SIZE = 1.01
 _TAKEN_OVER, _TOO_FAR = 0.9, 2.5  # see `Rounding.distance_of`
@@ -60,7 +61,7 @@ def _has_finer_detail(pair: Superposed, coarse: Original) -> bool:
         return True
     # A picture too smooth to fill even the smaller file can show no gain in the larger.
     crispness = np.square(cosine_blocks(pair.lumas[0], pair.shared)[:, _BANDS[2]]).mean(axis=1)
-    if np.quantile(crispness, 0.98) > _FAINT**2 or strong < 0.5:
+    if np.quantile(crispness, 0.98) > _CRISP or strong < 0.5:
         return False
     return _rounding(pair, coarse).distance_of(pair.lumas[1]) > _TAKEN_OVER
 
@@ -103,7 +104,7 @@ def _at_one_size(pair: Superposed, *originals: Original) -> Advantage:
     # One bears no rounding, yet is too far off to be the other's source: it has an unseen loss.
     if gap < 0.08 and _TOO_FAR < distances[coarser] < distances[1 - coarser] == np.inf:
         return found(coarser, "compressed", are_apart)
-    if gap > 0.015:
+    if gap > 0.015 or roundings[0].coarseness == roundings[1].coarseness:
         return found(richer, "softer", are_apart)
     return found(1 - coarser, "compressed", are_apart)
 
@@ -114,7 +115,7 @@ def _is_sharpened(richer: Floats, softer: Floats) -> bool:
         np.log((np.square(richer[:, it]).mean() + 0.1) / (np.square(softer[:, it]).mean() + 0.1))
         for it in _BANDS
     )
-    return bool(middle > 0.25 and max(fine, finest) < 1.7 * middle)
+    return bool(middle > 0.25 and all(0.8 * middle < it < 1.9 * middle for it in (fine, finest)))
 
 
 def _rounding(pair: Superposed, original: Original) -> Rounding:

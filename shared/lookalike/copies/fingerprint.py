@@ -63,6 +63,10 @@ class Fingerprint:
         commonest = np.convolve(np.bincount(sample), np.ones(_PAPER_LEVELS)).max()
         return bool(commonest > _PAPER_SHARE * sample.size)
 
+    @property
+    def is_grey(self) -> bool:
+        return bool(abs(self.chroma() - 128).max() <= 2)
+
     def grey(self, width: int, height: int) -> Floats:
         """The brightness, squashed to (height, width)."""
         source = self.sketch[0] if max(width, height) <= SKETCH_SIDE else self.luma

@@ -23,6 +23,7 @@ FULL_SIDE = 2_400  # so that a file of up to 30 megapixels is not reduced
 
 _SEARCH_PAGE_SIDE, _SEARCH_PHOTO_SIDE = 1_400, 580
 _SEARCH_LEEWAY = 1.3  # a search deletes nothing, and its queries are hard-used
+_SAME_EDGES = 0.975
 _SURE_LIKENESS = 0.5
 _CLOSE_LIKENESS = 0.35
 _FRAMED_AREA = 0.55  # a picture pasted into more than about twice its area is part of a collage
@@ -56,6 +57,10 @@ def judge(
     comparison = first.finder.compare(second.fingerprint, thorough=close)
     if comparison.match:
         return examine(first, second, comparison, side)
+    # Thumbnails with little detail match only in equal colours, which a grey version has not.
+    coloured = _only([not it.fingerprint.is_grey for it in (first, second)])
+    if comparison.kinship > _SAME_EDGES and coloured is not None:
+        return Verdict("versions", coloured, ("grey",))
     if comparison.likeness < (_CLOSE_LIKENESS if close else _SURE_LIKENESS):
         return UNRELATED
     if first.is_raw != second.is_raw and first.taken and first.taken == second.taken:
@@ -195,13 +200,13 @@ class _Examination:
         spans = [max(x1 - x0, y1 - y0) for x0, y0, x1, y1 in differences.patches()]
         span = (min if self._is_page else max)(spans) / max(differences.changed.shape)
         edges = differences.edges[:, differences.changed].sum(axis=1)
-        if span >= _MARK and self._found.overlaid:
-            is_clear = edges.max() > _ONE_SIDED * edges.min()
-            return Verdict(
-                "versions", self._side(int(edges.argmin())) if is_clear else plain, ("marked",)
-            )
-        if max(spans) >= _WORD and not self._is_page and edges.max() > _ONE_SIDED * edges.min():
-            return Verdict("versions", self._side(int(edges.argmin())), ("marked",))
+        is_one_sided = edges.max() > _ONE_SIDED * edges.min()
+        is_overlay = (span >= _MARK and self._found.overlaid) or (
+            is_one_sided and not self._is_page
+        )
+        if is_overlay and max(spans) >= _WORD:
+            plain = self._side(int(edges.argmin())) if is_one_sided else plain
+            return Verdict("versions", plain, ("marked",))
         return Verdict("similar", self._advantage().better, ("detail",))
 
     def _framing(self) -> Verdict | None:
