@@ -28,7 +28,7 @@ NEW, SAMPLED = 100, 8_000
 
 def _unseen_photos(bench):
     """The rules were tuned on other Flickr photos, and never on parts of these camera files."""
-    photos = [it.path for it in bench.samples("flickr500")][150:470]
+    photos = [it.path for it in bench.samples("flickr500")][150:]
     photos = [Image.open(path).convert("RGB") for path in photos]
     for path in sorted((bench.data / "camera/images").iterdir())[::2]:
         large = ImageOps.contain(ImageOps.exif_transpose(Image.open(path)), (2_600, 2_600))
