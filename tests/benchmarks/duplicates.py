@@ -1,9 +1,10 @@
 """Duplicates through the service: verdicts on generated pairs, a full run, and new arrivals."""
 
+import hashlib
 import shutil
 import time
 from collections import Counter, defaultdict
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
 import psutil
@@ -39,16 +40,25 @@ def _unseen_photos(bench):
 
 
 def pairs(bench):
-    photos, made = _unseen_photos(bench), []
+    kinds = [kind for kind, count in EACH.items() for _ in range(count)]
+    made = []
+    for seed, (kind, photo) in enumerate(
+        zip(kinds, _unseen_photos(bench), strict=False), FIRST_SEED
+    ):
+        files = pair(kind, photo, seed)
+        made.append((kind, files, [hashlib.sha256(it).hexdigest() for it in files]))
     with bench.fresh_stack() as stack:
         collection = stack.client.collection()
-        for kind, count in EACH.items():
-            for photo in islice(photos, count):
-                files = pair(kind, photo, seed := FIRST_SEED + len(made))
-                turn = slice(None, None, -1 if seed % 2 else 1)  # the order must tell nothing
-                names = [ManifestEntry(name=f"{kind}/{seed}-{it}") for it in "ab"]
-                items = stack.upload(collection, files[turn], names[turn])[turn]
-                made.append((kind, files, [it.id for it in items]))
+        # In the order of their hashes, which must tell nothing about the keeper.
+        files = {
+            sha256: file for _, both, ids in made for sha256, file in zip(ids, both, strict=True)
+        }
+        tasks = [
+            collection.upload([files[it] for it in some], [ManifestEntry(name=it) for it in some])
+            for some in batched(sorted(files), 50)
+        ]
+        for task in tasks:
+            stack.client.wait(task)
         settle(stack)
         groups = collection.duplicates(k=1_000).groups
         tally, faults = Counter(), defaultdict(list)
