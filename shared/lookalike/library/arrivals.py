@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from posixpath import basename
 
 from lookalike import limits
@@ -91,8 +92,10 @@ def forked(
 
 def departed(collection: Collection, record: ImageRecord, file: FileRecord) -> FileRecord | None:
     """A file of the image in the same folder that has left its path, unknown to the last scan."""
-    near = [it for it in record.files if it.place and it.folder == file.folder and not it.missing]
-    candidates = living_first(near) if len(near) <= _TRACEABLE else []
+    near = (it for it in record.files if it.place and it.folder == file.folder and not it.missing)
+    candidates = living_first(islice(near, _TRACEABLE + 1))
+    if len(candidates) > _TRACEABLE:
+        return None
     return next((it for it in candidates if has_left(collection, it)), None)
 
 
@@ -111,13 +114,15 @@ def with_facts(record: ImageRecord, old: FileRecord | None, facts: Facts) -> Ima
 
 def _earlier_self(record: ImageRecord, file: FileRecord) -> FileRecord | None:
     """The entry that this file already has in the image: in its slot, or else as the same bytes."""
-    twins = [it for it in record.files if it.sha256 == file.sha256]
-    in_slot = [it for it in record.files if same_slot(file, it)]
+    name, key = file.name, file.key
+    related = [it for it in record.files if it.name == name or (key and it.key == key)]
+    if in_slot := next((it for it in related if same_slot(file, it)), None):
+        return in_slot
     if not file.place:
-        named = [it for it in twins if it.present and it.name == file.name and not it.key]
-        return next(iter(in_slot or named), None)
-    moved = [it for it in living_first(twins) if it.missing]
-    uploaded = [it for it in twins if it.present and not it.place]
-    adopted = [it for it in uploaded if basename(it.name) == basename(file.name)]
-    adopted.sort(key=lambda it: it.name != file.name)
-    return next(iter(in_slot or moved or adopted), None)
+        named = (it for it in related if it.sha256 == file.sha256 and it.name == name)
+        return next((it for it in named if it.present and not it.key), None)
+    unplaced = [it for it in record.files if not it.place or it.place.missing]
+    twins = [it for it in living_first(unplaced) if it.sha256 == file.sha256]
+    adopted = [it for it in twins if it.present and basename(it.name) == basename(name)]
+    adopted.sort(key=lambda it: it.name != name)
+    return next((it for it in twins if it.missing), next(iter(adopted), None))

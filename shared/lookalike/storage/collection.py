@@ -191,18 +191,19 @@ class Collection:
         return {record.row: record for record in current if record}
 
     def watch_term(self, write: Write, term: str) -> list[ImageRecord]:
-        """The records under a term of `index`, oldest first. The write fails if others join."""
+        """The records under a file's term, oldest first. The write fails if others join."""
         bounds = (self.key("index"), *index.span(term))
         entries = self.database.call("ZRANGEBYLEX", *bounds)
         write.expectations.append(("ZLEXCOUNT", *bounds, len(entries)))
         records = self.watch(
             write, sorted({*map(index.row_of, entries), *write.staged_under(term)})
         )
-        return [
-            record
-            for record in records.values()
-            if any(it.startswith(term) for it in index.terms(record))
-        ]
+
+        def has_term(record: ImageRecord) -> bool:
+            held = (it for file in record.files for it in index.terms_of_file(record, file))
+            return any(it.startswith(term) for it in held)
+
+        return list(filter(has_term, records.values()))
 
     def watch_descriptors(self, write: Write) -> list[str]:
         """As they are now, which may be newer than this handle."""

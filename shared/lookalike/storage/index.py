@@ -5,7 +5,7 @@ One sorted set holds them all, as a term, a NUL and a row. It follows from the r
 
 from collections.abc import Iterator
 
-from lookalike.records import ImageRecord
+from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import blind
 
 END = "\0"
@@ -53,22 +53,24 @@ def of_place(folder: str, name: str, *, missing: bool = False) -> str:
 
 
 def terms(record: ImageRecord) -> Iterator[str]:
-    if not record.trashed:
-        yield of_hash(record.id)
     if record.pixels:
         yield of_pixels(record.pixels)
     if record.identical_files:
         yield IDENTICAL
     yield from (of_dismissal(mark.partition(":")[0]) for mark in record.distinct_marks)
     for file in record.files:
-        if file.deleted:
-            yield from (of_step(file.deleted), of_trashed(record.id))
-        else:
-            yield of_hash(file.sha256)
-            if file.key:
-                yield of_key(file.key)
-        if place := file.place:
-            yield f"{of_place(place.folder, file.name, missing=place.missing)}{place.stamp}{END}"
+        yield from terms_of_file(record, file)
+
+
+def terms_of_file(record: ImageRecord, file: FileRecord) -> Iterator[str]:
+    if file.deleted:
+        yield from (of_step(file.deleted), of_trashed(record.id))
+    else:
+        yield from (of_hash(file.sha256), of_hash(record.id))
+        if file.key:
+            yield of_key(file.key)
+    if place := file.place:
+        yield f"{of_place(place.folder, file.name, missing=place.missing)}{place.stamp}{END}"
 
 
 def entries(record: ImageRecord | None) -> set[str]:

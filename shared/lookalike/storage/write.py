@@ -32,15 +32,19 @@ class Write(Transaction):
 
     def put(self, record: ImageRecord) -> None:
         """The record must be new, or have been read for this write. One without files is erased."""
+        earlier = self.after.get(record.row)
         self.after[record.row] = record if record.files else None
-        for term in set(index.terms(record)):
+        # An image can gain a thousand files in one write, so only those that are new are looked at.
+        known = earlier.files if earlier and earlier.id == record.id else ()
+        added = record.files[len(known) :] if record.files[: len(known)] == known else record.files
+        for term in {term for file in added for term in index.terms_of_file(record, file)}:
             self._staged.setdefault(term[: term.index(index.END) + 1], set()).add(record.row)
 
     def erase(self, record: ImageRecord) -> None:
         self.after[record.row] = None
 
     def staged_under(self, term: str) -> set[int]:
-        """The rows that had this term when they were put."""
+        """The rows that had this term of a file when they were put."""
         return self._staged.get(term, set())
 
     def changes(self) -> Iterator[tuple[int, ImageRecord | None, ImageRecord | None]]:
