@@ -1,6 +1,7 @@
 """The round trip between tags here and keywords on disk, with ExifTool as the other program."""
 
 import json
+import os
 import random
 import shutil
 import sqlite3
@@ -61,18 +62,17 @@ def set_keywords(path, keywords):
     ]
 
 
-@pytest.mark.parametrize("embed", [False, True], ids=["sidecars", "embedded"])
 @pytest.mark.parametrize("way_in", ["add", "watch"])
-def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path, way_in, embed):
-    chance = random.Random(f"{way_in} {embed}")
-    names = [f"{number}.jpg" for number in range(6)]
-    holders = {name: tmp_path / (name if embed else f"{name}.xmp") for name in names}
+def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path, way_in):
+    """The other program edits the file, as Lightroom does, or the sidecar, as darktable does."""
+    chance, names = random.Random(way_in), [f"{number}.jpg" for number in range(10)]
 
-    def edited(keywords):
-        return keywords ^ set(chance.sample(VOCABULARY, chance.choice([0, 1, 2, 3])))
+    def on_disk():
+        found = json.loads(exiftool("-json", "-HierarchicalSubject", tmp_path))
+        return {Path(it["SourceFile"]).name: listed(it.get("HierarchicalSubject")) for it in found}
 
     def save(keywords):
-        exiftool(*(it for name in keywords for it in set_keywords(holders[name], keywords[name])))
+        exiftool(*(it for name in keywords for it in set_keywords(tmp_path / name, keywords[name])))
 
     def read_again():
         if way_in == "watch":
@@ -80,31 +80,27 @@ def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path
         else:
             assert collection.add(tmp_path).complete
 
-    agreed = {name: edited({"quay"}) | {"first"} for name in names}
+    agreed = {name: set(chance.sample(VOCABULARY, 2)) for name in names}
     for seed, name in enumerate(names):
         (tmp_path / name).write_bytes(jpeg(seed))
-    save(agreed)
+    save({name + chance.choice(["", ".xmp"]): agreed[name] for name in names})
     read_again()
-    for turn in range(4):
-        here = {name: edited(agreed[name]) for name in names}
-        there = {name: edited(agreed[name]) for name in names}
-        save({name: there[name] for name in names if there[name] != agreed[name]})
-        ids = {name: image.id for name, image in by_name(collection).items()}
-        taken_off = "reject_tags" if turn % 2 else "remove_tags"
-        collection.edit_many(
-            [
-                ImageEdit(
-                    id=ids[name],
-                    add_tags=sorted(here[name] - agreed[name]),
-                    **{taken_off: sorted(agreed[name] - here[name])},
-                )
-                for name in names
-            ]
-        )
-        if turn in (1, 2):
-            read_again()
+    held = on_disk()
+    for turn, embed in enumerate([False, True, False, False, True, True]):
+        images, edits, saved = by_name(collection), [], {}
         for name, last in agreed.items():
-            agreed[name] = (here[name] & there[name]) | ((here[name] | there[name]) - last)
+            picked = chance.sample(VOCABULARY, 4)
+            ours, theirs = (set(picked[at : at + chance.randint(0, 2)]) for at in (0, 2))
+            taken_off = {chance.choice(["remove_tags", "reject_tags"]): sorted(ours & last)}
+            edits.append(ImageEdit(id=images[name].id, add_tags=sorted(ours - last), **taken_off))
+            place = chance.choice([it for it in (name, f"{name}.xmp") if it in held])
+            if theirs:
+                saved[place] = held[place] ^ theirs
+            agreed[name] = ((last ^ ours) - (theirs & held[place])) | (theirs - held[place])
+        save(saved)
+        collection.edit_many(edits)
+        if turn in (0, 3, 4):
+            read_again()
 
         before = contents(tmp_path)
         planned = collection.export_to(tmp_path, embed, dry_run=True)
@@ -112,9 +108,11 @@ def test_after_random_edits_on_both_sides_they_agree(stack, collection, tmp_path
         report = collection.export_to(tmp_path, embed)
         assert report.problems == []
         assert way_in == "watch" or report.changes == planned.changes  # a scan may come between
-        on_disk = json.loads(exiftool("-json", *holders.values()))
-        assert [listed(it.get("HierarchicalSubject")) for it in on_disk] == list(agreed.values())
         assert {name: set(it.tags) for name, it in by_name(collection).items()} == agreed
+        held = on_disk()
+        for name, keywords in agreed.items():
+            assert held.get(f"{name}.xmp", held[name]) == keywords
+            assert held[name] == keywords or not embed
 
         before = contents(tmp_path)
         assert collection.export_to(tmp_path, embed).changes == []
@@ -242,6 +240,13 @@ def test_an_empty_folder_gets_every_sidecar_and_no_name_leads_out(stack, collect
     assert (report.written, len(report.problems)) == (len(good), len(bad))
     assert [tags_of(out / f"{name}.xmp")["Subject"] for name in good] == ["tag 0", "tag 1"]
     assert list(tmp_path.iterdir()) == [out]
+
+
+def test_a_name_that_is_not_utf8_gets_its_sidecar(collection, tmp_path):
+    (photo := tmp_path / os.fsdecode(b"caf\xe9.jpg")).write_bytes(jpeg(0))
+    collection.add(tmp_path, tags=["cat"])
+    assert collection.export_to(tmp_path).changes[0].written == ["caf%E9.jpg.xmp"]
+    assert metadata.read(None, [Path(f"{photo}.xmp").read_bytes()]).keywords == ["cat"]
 
 
 def test_flat_tags_get_their_hierarchy_back_as_one_step(collection, folder):

@@ -12,6 +12,7 @@ from pathlib import Path
 from lookalike.errors import BadInput
 from lookalike.files.formats import RAW_EXTENSIONS
 from lookalike.files.sidecars import read_packet
+from lookalike.files.walking import as_text
 from lookalike.metadata import embedding, xmp
 from lookalike.metadata.keywords import FOR, Lists, Said, said_by, standing
 from lookalike.metadata.lists import holds, lists_for, shows
@@ -62,7 +63,7 @@ class OnDisk:
                 self._packets[sidecar] = read_packet(sidecar)
                 lists = Lists(sidecar_tags(self._packets[sidecar]))
             except BadInput as error:
-                raise BadInput(f"its sidecar {sidecar.name} is {error}") from error
+                raise BadInput(f"its sidecar {as_text(sidecar.name)} is {error}") from error
             if lists.is_for(self._file):
                 self._sidecars[sidecar] = lists
         self._said = said_by(self._file, list(self._sidecars.values()))
@@ -93,9 +94,11 @@ class OnDisk:
         own = {path: lists for path, lists in self._sidecars.items() if self._owns(path)}
         shared = [lists for path, lists in self._sidecars.items() if path not in own]
         is_said = said_by(file, list(self._sidecars.values())).agrees_with(wanted)
+        # Where keywords stand twice, only notes can tell later that one was taken out.
+        holders = sum(bool(it and it.keywords) for it in (file, *self._sidecars.values()))
         if not own and (not is_said or (always_sidecar and wanted.keywords and not embeds)):
             own = {path: Lists({}) for path in self._new_sidecars()}
-        elif is_said and all(shows(lists, wanted) for lists in own.values()):
+        elif is_said and holders <= 1 and all(shows(lists, wanted) for lists in own.values()):
             return rewrites
         beside = standing(list(own.values()), said_by(file, shared).keywords)
         in_use = file.hierarchies if file else {}

@@ -16,6 +16,7 @@ from lookalike.files.folders import digest, problem
 from lookalike.files.formats import IMAGE_EXTENSIONS
 from lookalike.files.sidecars import SidecarIndex
 from lookalike.files.stamps import escape, unescape
+from lookalike.files.walking import as_text
 from lookalike.metadata.disk import OnDisk, Rewrite
 from lookalike.metadata.keywords import Said, one_line
 from lookalike.schemas.exchange import (
@@ -225,7 +226,7 @@ def _change(item: _Item, agreed: Agreed, rewrites: Sequence[Rewrite]) -> FileCha
     after = _said(agreed).keywords if rewrites else before
     return FileChange(
         name=item.file.name,
-        written=[rewrite.path.name for rewrite in rewrites],
+        written=[as_text(rewrite.path.name) for rewrite in rewrites],
         added_on_disk=without(after, before),
         removed_on_disk=without(before, with_ancestors(after)),
         added_here=agreed.added,
