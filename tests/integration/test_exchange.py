@@ -33,7 +33,8 @@ def folder(tmp_path):
 
 
 def by_name(collection):
-    return {name: image for image in collection.export() for name in image.names}
+    """A watched file that has just changed is also listed as a new image, until it is decoded."""
+    return {name: image for image in collection.export() if image.ready for name in image.names}
 
 
 def tags(collection, name="a.jpg"):
@@ -289,7 +290,7 @@ def test_the_command_shows_what_it_would_do_and_what_it_did(stack, collection, f
     assert export("--dry-run", "--embed") == [
         "a.jpg: to a.jpg: +Birds|Wren",
         "b.jpg: here: +quay",
-        "b.jpg: to b.jpg: the same keywords",
+        "b.jpg: to b.jpg and b.xmp: the same keywords",
         "2 to write, 0 unchanged, 0 untagged, 0 not in this folder",
     ]
     taken_in, summary, undo = export()
@@ -341,8 +342,10 @@ def test_a_folder_is_kept_in_step_by_itself(stack, collection, folder, where, ho
     eventually(lambda: tags(collection) == {"dog", "lynx"})
     change(collection, remove_tags=["dog"])
     eventually(lambda: on_disk() == {"lynx"})
-    assert (tags(collection), by_name(collection)["a.jpg"].id) == ({"lynx"}, image_id)
-    assert {path.name for path in folder.iterdir()} == {"a.jpg", "b.jpg", holder}
+    edit("-Subject+=cat", folder / holder)
+    eventually(lambda: tags(collection) == {"cat", "lynx"})
+    assert by_name(collection)["a.jpg"].id == image_id
+    assert {path.name for path in folder.glob("[!.]*")} == {"a.jpg", "b.jpg", holder}
     assert (folder / "b.jpg").read_bytes() == untouched
 
 
