@@ -11,6 +11,7 @@ import redis
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
 from lookalike.errors import Unavailable
+from lookalike.storage.keys import COLLECTIONS
 from lookalike.storage.server import Command, Server
 
 _FRESH_SECONDS = 1
@@ -107,6 +108,7 @@ class Shards:
 
 
 def _key_of(command: Command) -> str:
-    """Every command names its key first, and a script's keys are all in one slot."""
-    key = command[3 if command[0] == "EVAL" else 1]
+    """A command names its key first, and a script's keys are all in one slot."""
+    place = 3 if command[0] == "EVAL" else 1
+    key = command[place] if len(command) > place else COLLECTIONS  # PING: all need that shard
     return key.decode() if isinstance(key, bytes) else str(key)
