@@ -118,7 +118,7 @@ class Ranker:
         vector, wording = self.target.vector, self.target.wording
         leading = leading if len(leading) else np.ones(1, np.float32)
         if wording and not wording.by_examples:
-            level = 1 + float(vector @ vector)
+            level = 1 + float(vector @ vector) - 2 * wording.usual_cosine
             return WordJudge.of(level, wording.spread, float(leading[0]), wording.meaninglessness)
         background = distances_to(vector, self.background, self.query.metric)
         if self.query.text and not wording:

@@ -20,6 +20,7 @@ from lookalike.tags import tag_key
 
 _EXAMPLES = 32
 _KINDS_OF_EXAMPLE: tuple[Kind, Kind] = ("taught", "rejected")
+_SENTENCE = 5  # words. Taking the mean word off helps single words, and not sentences.
 _LIKELY_PERCENT = 50
 
 
@@ -28,6 +29,7 @@ class Wording:
     text: str
     sources: frozenset[str]
     spread: float
+    usual_cosine: float  # of the query's vector to a picture that has nothing to do with it
     meaninglessness: float
     names: frozenset[str]  # those of its words in which the model finds no meaning
     by_examples: bool  # it is a tag, and its pictures stand in for it
@@ -56,7 +58,11 @@ def interpret(
     misfits = len(examples) > 1 and np.median(examples @ vector) < WORD_CUT * spec.words.spread
     if by_examples := bool(len(examples) and (meaninglessness > 0.5 or misfits)):
         vector = refine(examples, others, unit=True)
-    return vector, Wording(text, sources, spec.words.spread, meaninglessness, names, by_examples)
+    usual = 0.0
+    if not by_examples and len(text.split()) >= _SENTENCE:
+        vector, usual = described, float(np.mean(bearings.blanks @ bearings.mean_word))
+    spread = spec.words.spread
+    return vector, Wording(text, sources, spread, usual, meaninglessness, names, by_examples)
 
 
 def evidence(catalog: Catalog, wording: Wording) -> Iterator[tuple[Evidence, BitMap]]:

@@ -112,6 +112,8 @@ def test_results_stop_where_the_matches_end(archive):
     assert {
         it.id for it in archive.search(encoded(sample("cat")), min_relevance=0.5).results
     } == cats
+    sentence = archive.search(text="a tabby cat looks at the camera", min_relevance=0.5)
+    assert {it.id for it in sentence.results} == cats
     for text in ("piano", "xkqzwv", "blarn dofik"):
         results = archive.search(text=text).results
         assert results[0].relevance < 0.5

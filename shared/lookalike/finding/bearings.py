@@ -1,6 +1,7 @@
 """What is measured once about a descriptor, from texts and drawn pictures, to judge queries by."""
 
 import hashlib
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
@@ -14,6 +15,7 @@ from lookalike.arrays import Floats
 from lookalike.descriptors.base import Descriptor, ReadsText
 
 _BLANKS = 24
+_SAVED_BLANKS = 12
 _RIDGE = 0.3  # in units of a centred text's mean squared length
 
 
@@ -37,6 +39,12 @@ def blank_pictures(count: int, seed: int) -> Iterator[Image.Image]:
         yield Image.fromarray(np.clip(level + tint + shade + noise, 0, 255).astype(np.uint8))
 
 
+def _through_jpeg(picture: Image.Image) -> Image.Image:
+    """A model sees the blocks and bands that compression leaves in a flat picture."""
+    picture.save(file := io.BytesIO(), "JPEG", quality=70)
+    return Image.open(file).convert("RGB")
+
+
 @dataclass(frozen=True)
 class Bearings:
     """All but `blanks` are empty for a descriptor without a text side."""
@@ -48,7 +56,9 @@ class Bearings:
 
     @classmethod
     def measure(cls, descriptor: Descriptor) -> "Bearings":
-        blanks = np.stack([*map(descriptor.describe, blank_pictures(_BLANKS, seed=0))])
+        drawn = list(blank_pictures(_BLANKS, seed=0))
+        saved = map(_through_jpeg, drawn[-_SAVED_BLANKS:])
+        blanks = np.stack([descriptor.describe(picture) for picture in (*drawn, *saved)])
         if not isinstance(descriptor, ReadsText):
             return cls(blanks, *np.zeros((3, 0), np.float32))
         texts = descriptor.describe_texts([*SUBJECTS, *_MEANINGFUL, *_MEANINGLESS])
@@ -62,7 +72,9 @@ class Bearings:
     @classmethod
     def kept_in(cls, cache: Path, identity: str, descriptor: Descriptor) -> "Bearings":
         """Measuring a model takes some seconds, so it is done once for each machine."""
-        recipe = repr([identity, _BLANKS, _RIDGE, SUBJECTS, _MEANINGFUL, _MEANINGLESS])
+        recipe = repr(
+            [identity, _BLANKS, _SAVED_BLANKS, _RIDGE, SUBJECTS, _MEANINGFUL, _MEANINGLESS]
+        )
         path = cache / "bearings" / f"{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.npz"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
