@@ -33,8 +33,7 @@ def folder(tmp_path):
 
 
 def by_name(collection):
-    """A watched file that has just changed is also listed as a new image, until it is decoded."""
-    return {name: image for image in collection.export() if image.ready for name in image.names}
+    return {name: image for image in collection.export() for name in image.names}
 
 
 def tags(collection, name="a.jpg"):

@@ -13,7 +13,7 @@ from lookalike.files.stamps import escape, real_name
 from lookalike.library import steps
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import blind, new_step
-from lookalike.records.file import UNKNOWN_PAST
+from lookalike.records.file import IN_STEP, UNKNOWN_PAST
 from lookalike.records.tagged import GUESSED, KEYWORDS
 from lookalike.schemas.base import Changed
 from lookalike.schemas.exchange import (
@@ -40,7 +40,7 @@ F = TypeVar("F", bound=FileKeywords)
 class Exchange:
     def __init__(self, collection: Collection) -> None:
         self._collection = collection
-        self._roots = {it.id: it.path for it in folders(collection).all().values()}
+        self._folders = folders(collection).all()
 
     def page(self, after: int) -> ExchangeImages:
         end, last = after + IMAGES_AT_ONCE, self._collection.counts().rows
@@ -97,8 +97,8 @@ class Exchange:
         return by_row
 
     def _path(self, file: FileRecord) -> str | None:
-        if file.place and (root := self._roots.get(file.place.folder)):
-            return escape(str(Path(root, real_name(file.name, file.place.escaped))))
+        if file.place and (folder := self._folders.get(file.place.folder)):
+            return escape(str(Path(folder.path, real_name(file.name, file.place.escaped))))
         return None
 
     def _with_sightings(self, record: ImageRecord, sightings: Sequence[Sighting]) -> ImageRecord:
@@ -115,7 +115,8 @@ class Exchange:
     def _last_exchanged(self, record: ImageRecord, found: Sighting) -> Sequence[str] | None:
         """None if that was with another copy of the file, or is not known."""
         for file in _named(record, found) if found.path else ():
-            if self._is_its_file(file, found) and file.exchanged in (None, blind(found.path or "")):
+            known = (None, IN_STEP, blind(found.path or ""))
+            if self._is_its_file(file, found) and file.exchanged in known:
                 return file.keywords if found.last is None else found.last
         return None
 
@@ -126,7 +127,9 @@ class Exchange:
     def _noted(self, record: ImageRecord, found: FileKeywords) -> ImageRecord:
         for file in _named(record, found):
             if found.path and self._is_its_file(file, found):
-                exchanged = None if file.place else blind(found.path)
+                exchanged: str | None = blind(found.path)
+                if folder := self._folders.get(file.folder or ""):
+                    exchanged = IN_STEP if folder.is_kept_in_step else None
                 record = record.replacing(
                     file, file.but(keywords=found.keywords, exchanged=exchanged, replaced=False)
                 )

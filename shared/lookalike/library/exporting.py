@@ -50,7 +50,8 @@ def export(collection: Collection, asked: Export, passing: Passing | None) -> It
 
 def _batches(collection: Collection, asked: Export, passing: Passing | None) -> Batches:
     if passing is None:
-        yield from batched(collection.scan(), _BATCH)
+        # Until a watched file is decoded, it may yet turn out to be an edit of another image's.
+        yield from batched((it for it in collection.scan() if it.browsable or it.task), _BATCH)
         return
     wanted = asked.wanted
     for rows in batched(sorted(passing.rows), _BATCH):

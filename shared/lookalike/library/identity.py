@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import new_step
-from lookalike.records.file import UNKNOWN_PAST
+from lookalike.records.file import IN_STEP, UNKNOWN_PAST
 from lookalike.records.tagged import GUESSED, KEYWORDS
 from lookalike.storage import index
 from lookalike.storage.collection import Collection
@@ -67,7 +67,9 @@ def continued(
         record = record.replacing(None, retired(old))
     if is_read_whole:  # an upload may come without its sidecars
         record = record.without_keywords(without(old.keywords, new.keywords))
-        record = record.forgiving(without(new.keywords, old.keywords))
+        # A scan's reading may be older than the last exchange, and the next would write it back.
+        if old.exchanged != IN_STEP:
+            record = record.forgiving(without(new.keywords, old.keywords))
     arriving = new.keywords
     if old.exchanged == UNKNOWN_PAST:
         arriving = tuple(it for it in arriving if not record.has_lost(leaf(it)))
@@ -87,7 +89,7 @@ def _with_last_exchanged(
             tag for tag, origin in record.tags.items() if origin not in (KEYWORDS, GUESSED)
         ]
         keywords = without(keywords, without(old.keywords, [*new.keywords, *confirmed]))
-    is_kept = old.exchanged == UNKNOWN_PAST or not new.place
+    is_kept = old.exchanged in (UNKNOWN_PAST, IN_STEP) or not new.place
     replaced = not new.place and (old.replaced or old.sha256 != new.sha256)
     return new.but(
         keywords=keywords, exchanged=old.exchanged if is_kept else None, replaced=replaced

@@ -11,7 +11,9 @@ from lookalike.records.base import Record
 from lookalike.schemas.base import Attribute
 from lookalike.tags import without
 
+# In place of a path, in `FileRecord.exchanged`:
 UNKNOWN_PAST = "?"  # format 1 noted no keywords of files, and held each of their levels as a tag
+IN_STEP = "="  # a watched file that the service exchanges with by itself
 
 
 class Place(Record, frozen=True):
