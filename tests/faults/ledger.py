@@ -72,7 +72,11 @@ def audit(stack, collection, ledger):
     found += _audit_searches(collection, [it for it in kept.values() if it.id not in pending])
     with ThreadPoolExecutor(4) as pool:
         found += filter(None, pool.map(lambda it: _audit_bytes(collection, it), kept.values()))
-    status = stack.client.status()
+    for _ in range(30):  # the service queues jobs of its own, too
+        status = stack.client.status()
+        if not (status.queued_images or status.queued_jobs):
+            break
+        time.sleep(1)
     if status.queued_images or status.queued_jobs:
         found.append(f"stuck: {status.queued_images} images and {status.queued_jobs} jobs queued")
     checked = json.loads(stack.cli("check", "--json", check=False).stdout)
