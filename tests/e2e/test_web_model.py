@@ -46,6 +46,7 @@ class Session:
         self.page, self.stack, self.collection, self.chance = page, stack, collection, chance
         self.model = self.stored()
         self.query = next(iter(self.model))  # never deleted
+        self.ever = {}  # the model, and each deleted image as it last was
         self.depth = 0  # how far Back can go
 
     def stored(self):
@@ -78,6 +79,7 @@ class Session:
         }
 
     def check(self, steps):
+        self.ever |= copy.deepcopy(self.model)
         deadline = time.monotonic() + 30
         while True:
             found = self.stored() | self.page.evaluate(SHOWN)
@@ -190,7 +192,8 @@ class Session:
 
     def edit_elsewhere(self):
         shown = tile_ids(self.page) or list(self.model)
-        image_id, tag = self.asked("image") or self.chance.choice(shown), self.chance.choice(TAGS)
+        image_id = self.asked("image") or self.chance.choice(shown)
+        tag = self.asked("tag") or self.asked("without") or self.chance.choice(TAGS)
         verdict = "remove" if tag in self.model[image_id][0] else "add"
         self.collection.edit(image_id, **{f"{verdict}_tags": [tag]})
         self.note([image_id], tag, verdict)
@@ -200,12 +203,18 @@ class Session:
             self.collection.delete(image_id := self.chance.choice(shown))
             del self.model[image_id]
 
+    def bring_back_elsewhere(self):
+        if gone := {key: value for key, value in self.ever.items() if key not in self.model}:
+            self.collection.restore(*gone)
+            self.model |= gone
+
     def possible(self):
         anywhere = [self.reload, self.edit_elsewhere]
         if self.place == "viewer":
             return [*anywhere, self.type_and_step, self.untag, self.close, self.close]
         own = [self.decide] * 3 if self.place == "/review" else [self.tag, self.tag, self.delete]
-        return [*anywhere, *own, *[self.navigate] * 3, self.back, self.open, self.delete_elsewhere]
+        elsewhere = [self.delete_elsewhere, self.bring_back_elsewhere]
+        return [*anywhere, *own, *elsewhere, *[self.navigate] * 6, self.back, self.open]
 
 
 @pytest.mark.parametrize("seed", range(1, 1 + int(os.environ.get("LOOKALIKE_TEST_SEEDS", 1))))
@@ -220,7 +229,9 @@ def test_the_page_equals_the_api_and_only_what_was_meant_changes(
     session, steps = Session(page, stack, collection, random.Random(seed)), []
     session.check(steps)
     for _ in range(STEPS):
-        step = session.chance.choice(session.possible())
+        possible = session.possible()
+        rarer_first = [1 / (1 + steps.count(it.__name__)) ** 2 for it in possible]
+        [step] = session.chance.choices(possible, rarer_first)
         steps.append(step.__name__)
         step()
         session.check(steps)
