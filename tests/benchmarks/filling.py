@@ -25,6 +25,7 @@ _OUTING = 40  # pictures
 
 def fill(collection, chunks, record_of):
     """`chunks` yields {descriptor: (n, width)}, and `record_of(row)` gives each row's record."""
+    collection.write(("HINCRBY", collection.key("state"), "pending", 1))  # an import is under way
     for chunk in chunks:
         for places in batched(range(len(next(iter(chunk.values())))), 1_000):
             write = Write()
@@ -40,6 +41,7 @@ def fill(collection, chunks, record_of):
             note_asked(collection)  # there are no pixels in which to look for duplicates
     checked = BitMap(range(1, collection.counts().rows + 1))
     Progress(checked, collection.changes_since(None).position).save(collection)
+    collection.write(("HINCRBY", collection.key("state"), "pending", -1))
 
 
 def made_up_record(row, name, image_id=None, tags=(), attributes=(), **facts):
