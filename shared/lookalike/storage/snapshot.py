@@ -12,7 +12,7 @@ from lookalike.storage.collection import BATCH, Collection
 from lookalike.storage.connection import Command
 
 _ROUNDS = 100
-_KEPT_STATE = ("rows", "turnover", "refit", "asked", "before")
+_KEPT_STATE = ("rows", "turnover", "refit", "asked", "before", "suggested")
 # Hashes that are read by row, and those about work under way. All others are a collection's fields.
 _NO_FIELDS = ("state", "images", "vectors", "tasks", "failures", "queue", "due", "exports")
 
