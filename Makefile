@@ -15,7 +15,7 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/lookalike prepare
 	$(TOOLS) chromium firefox
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .

@@ -9,6 +9,11 @@ CHECKS = [
     "response_schema_conformance",
     "negative_data_rejection",
 ]
+LEFT_OUT = [
+    *("delete_collection", "delete_image", "set_descriptors"),  # the others need these as they are
+    "add_model",  # it cannot make a ZIP archive
+    "watch_folder",  # a path that it makes up could be this machine's root
+]
 
 
 def test_schemathesis_finds_no_error_and_no_mismatch(stack, collection, colours, tmp_path):
@@ -24,7 +29,7 @@ def test_schemathesis_finds_no_error_and_no_mismatch(stack, collection, colours,
             *(Path(sys.executable).with_name("schemathesis"), "run", f"{stack.url}/openapi.json"),
             *("--header", f"Authorization: Bearer {stack.key}", "--checks", ",".join(CHECKS)),
             *("--seed", "1", "--max-examples", "12", "--phases", "fuzzing", "--no-shrink"),
-            *("--exclude-operation-id-regex", "^(delete_collection|delete_image|set_descriptors)$"),
+            *("--exclude-operation-id-regex", f"^({'|'.join(LEFT_OUT)})$"),
             "--suppress-health-check=all",
         ],
         cwd=tmp_path,
