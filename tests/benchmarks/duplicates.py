@@ -59,6 +59,7 @@ def pairs(bench):
         ]
         for task in tasks:
             stack.client.wait(task)
+        eventually(lambda: collection.duplicates(k=1).found, 3_600)
         settle(stack)
         groups = collection.duplicates(k=1_000).groups
         tally, faults = Counter(), defaultdict(list)

@@ -54,7 +54,8 @@ def test_words_find_a_picture_and_the_search_has_a_link(stack, with_words, visit
     expect(page.get_by_role("textbox", name="Search")).to_have_value("green shapes")
 
     page.goto(f"/?{urlencode({'c': with_words.name, 'like': items[0].id, 'q': 'at night'})}")
-    expect(page.get_by_role("link", name="Content")).to_have_attribute("href", re.compile("q=at"))
+    by_content = page.get_by_role("link", name="Content", exact=True)
+    expect(by_content).to_have_attribute("href", re.compile("q=at"))
 
 
 def test_more_like_this_follows_the_mode_the_marks_the_filters_and_the_history(

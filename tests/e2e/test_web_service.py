@@ -119,6 +119,7 @@ def test_the_first_steps_lead_from_a_folder_to_an_accepted_suggestion(visit, col
         answer(page, "Add")
     guide.get_by_role("button", name="Work them out").click()
     guide.get_by_role("link", name=re.compile("^Check")).click()
+    expect(page.get_by_role("heading", name="Is this")).to_be_visible()
     page.locator(".tile").first.click()
     page.keyboard.press("a")
     expect(page.get_by_text("Accepted")).to_be_visible()
