@@ -36,13 +36,16 @@ def firefox():
         return found
     libraries = ("gtk3", "alsa-lib", "dbus") if sys.platform == "linux" else ()
     programs = install(Settings().cache, ("firefox", *libraries))
-    starter = programs / "firefox-with-libraries"  # it is Mozilla's build, which seeks the system's
+    if not libraries:
+        return str(programs / "firefox")
+    # Mozilla's build seeks the system's libraries, and Marionette the files beside the program.
+    starter = programs / "FirefoxApp/firefox-with-libraries"
     starter.write_text(
         '#!/bin/sh\nhere=$(dirname "$0")\n'
-        'LD_LIBRARY_PATH="$here/../lib" exec "$here/FirefoxApp/firefox" "$@"\n'
+        'LD_LIBRARY_PATH="$here/../../lib" exec "$here/firefox" "$@"\n'
     )
     starter.chmod(0o755)
-    return str(starter if libraries else programs / "firefox")
+    return str(starter)
 
 
 def npm():
