@@ -1,5 +1,6 @@
 """Relevance on data that it was not fitted on, filters at a million images, and batches."""
 
+import itertools
 from contextlib import suppress
 from functools import partial
 
@@ -157,11 +158,14 @@ def _time_filters(stack, small, large):
         """The searcher keeps the files that passed a filter, and tells filters by their text."""
         return narrow(turn) | {"folder": "Scans" + "/" * turn}
 
-    search, turns = searcher_of(stack, large), range(1, 101)
+    # The searcher keeps its latest answers, so no question below is asked twice.
+    search, turns, offsets = searcher_of(stack, large), range(1, 101), itertools.count()
+    for words in ABSENT:  # or the first to ask would pay for the model
+        search(text=words, k=1)
     total = large.search(**narrow(0), k=1).total
     for kind, query in {
         "id": lambda turn: {"like": [synthetic_id(turn)]},
-        "words": lambda turn: {"text": ABSENT[turn % len(ABSENT)]},
+        "words": lambda turn: {"text": ABSENT[turn % len(ABSENT)], "k": 20 + turn // len(ABSENT)},
     }.items():
         whole, part, first = medians(
             turns,
@@ -174,7 +178,8 @@ def _time_filters(stack, small, large):
         report("  the first time in that folder", f"{first:.1f} ms: {first / whole:.2f}x")
 
     def timeline(collection, by, wanted, turn):
-        _post(stack, collection, "search", {"sort": "-taken", "k": 100, **wanted(turn)})
+        page = {"sort": "-taken", "k": 100, "offset": next(offsets)}
+        _post(stack, collection, "search", page | wanted(turn))
         _post(stack, collection, "facets", {"by": by, **wanted(turn)})
 
     every_chip = ["month", "country", "city", "camera", "rating", "tags", "folder", "attributes"]
