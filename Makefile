@@ -46,9 +46,9 @@ down: .env
 	docker compose down
 
 lock: .venv/pyvenv.cfg
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
+	$(BIN)/uv pip compile --quiet --universal --upgrade --generate-hashes --no-header \
 		pyproject.toml --output-file requirements.lock
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header \
+	$(BIN)/uv pip compile --quiet --universal --upgrade --generate-hashes --no-header \
 		--group dev --constraints requirements.lock --output-file requirements-dev.lock
 
 .env:

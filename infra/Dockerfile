@@ -1,4 +1,4 @@
-FROM python:3.13.7-slim-bookworm AS cpu
+FROM python:3.14.8-slim-trixie AS cpu
 
 ENV PIP_NO_CACHE_DIR=1 \
     PIP_DISABLE_PIP_VERSION_CHECK=1 \
@@ -24,7 +24,7 @@ RUN LOOKALIKE_DESCRIPTORS=classic lookalike prepare
 FROM cpu AS gpu
 USER 0
 # Both builds of ONNX Runtime install the same module, so one has to go first.
-RUN pip uninstall --yes onnxruntime && pip install "onnxruntime-gpu[cuda,cudnn]>=1.23"
+RUN pip uninstall --yes onnxruntime && pip install "onnxruntime-gpu[cuda,cudnn]>=1.32"
 USER 10001
 
 FROM cpu

@@ -46,13 +46,13 @@ def audit(
         say(summary if found.audited else "There has been no audit yet.", err=True)
 
 
-def _in_words(finding: "AuditFinding") -> str:
+def _in_words(finding: AuditFinding) -> str:
     tags = " -> ".join(filter(None, [finding.tag, finding.likelier]))
     copy = f"copy of {finding.other.name}" if finding.other else ""
     return "; ".join(filter(None, [tags, " and ".join(finding.splits), copy]))
 
 
-def _deciding(decision: "Decision", done: str) -> Callable[..., None]:
+def _deciding(decision: Decision, done: str) -> Callable[..., None]:
     @click.argument("images", nargs=-1, metavar="[IMAGE]...")
     @collection_option
     @kind_option

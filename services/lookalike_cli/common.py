@@ -22,13 +22,13 @@ offset_option = click.option("--offset", default=0, help="How many to skip.")
 descriptor_option = click.option("-d", "--descriptor", help="Default: the collection's first.")
 
 
-def client(patience: float = 3) -> "Client":
+def client(patience: float = 3) -> Client:
     from lookalike.client import Client
 
     return click.get_current_context().with_resource(Client(patience=patience))
 
 
-def connect(collection: str) -> "Collection":
+def connect(collection: str) -> Collection:
     return client().collection(collection)
 
 

@@ -45,7 +45,7 @@ def duplicates(
         say("No duplicates." if found.found else "Duplicates have not been looked for yet.")
 
 
-def _rows(group: "Group", against: str | None) -> Iterator[list[str]]:
+def _rows(group: Group, against: str | None) -> Iterator[list[str]]:
     spare = group.settlement.spare if group.settlement else []
     for image in group.images:
         listed = zip(image.files, image.paths, strict=True)
@@ -173,7 +173,7 @@ def dismissals(undo: str | None, collection: str, as_json: bool) -> None:
     show(found, as_json, rows)
 
 
-def _choice(images: "Collection", typed: str) -> "Choice":
+def _choice(images: Collection, typed: str) -> Choice:
     """An id means the whole image, and a path that one file of it."""
     from lookalike.schemas.duplicates import Choice
 
@@ -194,7 +194,7 @@ def _folder(typed: str) -> str:
     return str(Path(typed).absolute()) if Path(typed).exists() else typed
 
 
-def _report(done: "Settled", collection: str, as_json: bool) -> None:
+def _report(done: Settled, collection: str, as_json: bool) -> None:
     """Standard output has the paths that stay on disk, for other programs to take."""
     show(done, as_json, ([path] for path in done.left))
     for refusal in done.refused:

@@ -110,7 +110,7 @@ def evaluate(
     say(f"Report: {click.format_filename(output / 'report.html')}", err=True)
 
 
-def _summary(study: "Study") -> Iterator[list[str]]:
+def _summary(study: Study) -> Iterator[list[str]]:
     scores: dict[str, dict[str, float]] = {}
     for result in study.results:
         row = scores[result.name] = {}

@@ -121,7 +121,7 @@ def _exchange(collection: str, folder: Path, embed: bool, dry_run: bool, as_json
         raise SystemExit(1)
 
 
-def _described(change: "FileChange", with_writes: bool) -> Iterator[str]:
+def _described(change: FileChange, with_writes: bool) -> Iterator[str]:
     def listed(added: list[str], removed: list[str]) -> str:
         return "; ".join([*(f"+{tag}" for tag in added), *(f"-{tag}" for tag in removed)])
 

@@ -46,7 +46,7 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     return decorated
 
 
-def warn_of_unknown(answer: "NamesUnknown") -> None:
+def warn_of_unknown(answer: NamesUnknown) -> None:
     from lookalike.schemas.facts import Facts
 
     for name in answer.unknown:

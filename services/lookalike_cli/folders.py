@@ -148,13 +148,13 @@ def _await(collection: str, task_id: str, as_json: bool, path: Path | None = Non
         raise SystemExit(1)
 
 
-def _show(found: list["Folder"], as_json: bool) -> None:
+def _show(found: list[Folder], as_json: bool) -> None:
     show(found, as_json, ([it.id, it.path, ", ".join(_notes(it))] for it in found))
     if not (as_json or found):
         say("No folder is watched. `lookalike watch PATH` adds one.")
 
 
-def _notes(folder: "Folder") -> Iterator[str]:
+def _notes(folder: Folder) -> Iterator[str]:
     yield f"{folder.files:,} files"
     counts = {
         "failed": folder.failed,
@@ -167,8 +167,8 @@ def _notes(folder: "Folder") -> Iterator[str]:
     yield from (f"{it.name} offline: {it.cause}".strip() for it in folder.offline)
 
 
-def _passes(folder: "Folder") -> str:
-    def left(of: "Pass", state: str) -> str:
+def _passes(folder: Folder) -> str:
+    def left(of: Pass, state: str) -> str:
         minutes = "" if of.seconds is None else f" (about {max(round(of.seconds / 60), 1)} min)"
         return f"{of.left:,} not {state} yet{minutes}"
 

@@ -99,7 +99,7 @@ def check(repair: bool, verify: bool, as_json: bool) -> None:
     _finish(report, report.problems, summary, as_json)
 
 
-def _connect() -> tuple["Store", list[str]]:
+def _connect() -> tuple[Store, list[str]]:
     """The stores that the environment names, or else the local stack's; and its descriptors."""
     from lookalike.local_stack import running_settings
     from lookalike.settings import Settings
@@ -120,7 +120,7 @@ def _connect() -> tuple["Store", list[str]]:
     return Store.connect(settings), settings.descriptors
 
 
-def _finish(report: object, problems: list["Problem"], summary: str, as_json: bool) -> None:
+def _finish(report: object, problems: list[Problem], summary: str, as_json: bool) -> None:
     rows = (
         [
             "Repaired" if it.repaired else "Problem",

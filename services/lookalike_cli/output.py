@@ -32,10 +32,10 @@ def show(data: object, as_json: bool, rows: Iterable[Sequence[object]]) -> None:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        click.echo("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
 
 
-def with_confidence(annotations: Iterable["Annotation"]) -> str:
+def with_confidence(annotations: Iterable[Annotation]) -> str:
     return ", ".join(f"{it.tag} ({it.confidence:.0%})" for it in annotations)
 
 

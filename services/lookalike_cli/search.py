@@ -93,7 +93,7 @@ def facets(by: list[str], collection: str, filters: dict[str, Any], k: int, as_j
     warn_of_unknown(found)
 
 
-def _show_results(found: "Results", looser: bool, copies: bool) -> None:
+def _show_results(found: Results, looser: bool, copies: bool) -> None:
     from lookalike.schemas.search import LIKELY
 
     shown = [it for it in found.results if looser or it.relevance >= LIKELY]
@@ -107,7 +107,7 @@ def _show_results(found: "Results", looser: bool, copies: bool) -> None:
         say(f"Suggested tags: {with_confidence(found.annotations)}")
 
 
-def _show_listing(found: "Results") -> None:
+def _show_listing(found: Results) -> None:
     rows = ([it.facts.taken or "-", it.name, ", ".join(it.tags), it.id] for it in found.results)
     show(found, False, rows)
     more = f" For the next ones, add --cursor {found.cursor}" if found.cursor else ""
@@ -134,13 +134,13 @@ def _is_file(argument: str) -> bool:
     return False
 
 
-def _remark(result: "Result") -> str:
+def _remark(result: Result) -> str:
     if result.region:
         return "at " + " ".join(f"{edge:.2f}" for edge in result.region)
     return _relation(result.match) if result.match else ", ".join(result.tags)
 
 
-def _relation(match: "Copy") -> str:
+def _relation(match: Copy) -> str:
     notes = {
         match.relation: True,
         "mirrored": match.mirrored,

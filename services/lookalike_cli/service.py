@@ -133,7 +133,7 @@ def keys(as_json: bool) -> None:
     show(found, as_json, rows)
 
 
-def _rights(key: "Key") -> str:
+def _rights(key: Key) -> str:
     if key.storefront:
         return f"storefront for {', '.join(key.storefront.origins)}"
     return "read" if key.read_only else "write"

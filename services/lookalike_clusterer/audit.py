@@ -5,13 +5,13 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import batched
 
 import numpy as np
 from PIL import Image
 
 from lookalike.auditing.clarity import Clarity
 from lookalike.auditing.findings import Found, Subject, audit
-from lookalike.batches import batched
 from lookalike.copies.judging import examine, search_side
 from lookalike.errors import Conflict, NotFound
 from lookalike.library.audit import blinded, splits_of

@@ -4,12 +4,11 @@ import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import combinations
+from itertools import batched, combinations
 
 import numpy as np
 from pyroaring import BitMap
 
-from lookalike.batches import batched
 from lookalike.copies.judging import Candidate, judge
 from lookalike.copies.linking import Linker
 from lookalike.descriptors import Spec

@@ -1,6 +1,7 @@
 """The jobs that keep a collection's centroids and vectors current."""
 
-from lookalike.batches import batched
+from itertools import batched
+
 from lookalike.retrieval.kmeans import choose_k, fit_centroids, sample_size
 from lookalike.storage import signatures
 from lookalike.storage.audit import CLARITY

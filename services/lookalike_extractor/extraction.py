@@ -139,7 +139,7 @@ def _comparison(collection: Collection, pixels: Image) -> Callable[[int], bool]:
     def is_edit_of(row: int) -> bool:
         try:
             earlier = imaging.decode(io.BytesIO(collection.thumbnail(row))).pixels
-        except (NotFound, UnreadableImage):
+        except NotFound, UnreadableImage:
             return False
         return is_same_picture(earlier, pixels)
 

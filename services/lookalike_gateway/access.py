@@ -3,7 +3,7 @@
 import hmac
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from flask import Flask, current_app, g, request, session
 
@@ -16,7 +16,6 @@ from lookalike_gateway.context import gateway, store
 # open: anyone. storefront: a storefront key, which nothing else is open to. read: any other key.
 # write: any key that is not read-only. owner: the owner's key.
 Access = Literal["open", "storefront", "read", "write", "owner"]
-View = TypeVar("View", bound=Callable[..., object])
 
 OWNER = "owner"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -52,11 +51,11 @@ class Caller:
             raise Forbidden(f"This key is limited to the images of {self.collection!r}.")
 
 
-def needs(access: Access) -> Callable[[View], View]:
+def needs[View: Callable[..., object]](access: Access) -> Callable[[View], View]:
     """Without this, a GET needs `read` and anything else `write`."""
 
     def mark(view: View) -> View:
-        vars(view)["access"] = access
+        view.__dict__["access"] = access
         return view
 
     return mark

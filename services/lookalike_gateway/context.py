@@ -61,7 +61,7 @@ def _has_left() -> bool:
     connection: socket.socket | None = request.environ.get("gunicorn.socket")
     try:
         return bool(connection and not connection.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT))
-    except (BlockingIOError, TimeoutError):
+    except BlockingIOError, TimeoutError:
         return False
     except OSError:
         return True

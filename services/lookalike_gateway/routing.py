@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from lookalike import limits
 from lookalike.errors import BadInput
 from lookalike.schemas.tasks import Accepted
-from lookalike_gateway.access import Access, View, needs
+from lookalike_gateway.access import Access, needs
 from lookalike_gateway.context import store
 
 
@@ -40,7 +40,7 @@ class Api:
         self.operations: list[Operation] = []
         self._prefix = prefix
 
-    def route(
+    def route[View: Callable[..., object]](
         self,
         line: str,
         status: int = 200,

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import batched
 
 import numpy as np
 
-from lookalike.batches import batched
 from lookalike.errors import BadInput, Conflict, NotFound
 from lookalike.finding.relevance import PictureJudge
 from lookalike.mirror.collection import Mirror

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
 from functools import cache, partial
-from itertools import islice
+from itertools import batched, islice
 from typing import BinaryIO
 
 from lookalike import copies
-from lookalike.batches import batched
 from lookalike.copies.finder import Comparison
 from lookalike.copies.judging import Candidate, examine, judge, search_side
 from lookalike.copies.marking import marking

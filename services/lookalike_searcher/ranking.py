@@ -36,7 +36,7 @@ class Ranking:
     log_odds: Callable[[float], float]
 
     @classmethod
-    def by_distance(cls, hits: Iterator[Hit], judge: Judge, spec: Spec, query: Query) -> "Ranking":
+    def by_distance(cls, hits: Iterator[Hit], judge: Judge, spec: Spec, query: Query) -> Ranking:
         if spec.unit and query.metric == "euclidean":
             return cls(hits, lambda distance: 1 - distance**2 / 2, judge.log_odds)  # the cosine
         return cls(hits, lambda distance: 1 / (1 + distance), judge.log_odds)

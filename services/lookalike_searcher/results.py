@@ -1,12 +1,11 @@
 """From rows to the results that a caller sees."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
-from typing import Any, TypeVar
+from itertools import batched, chain
+from typing import Any
 
 import numpy as np
 
-from lookalike.batches import batched
 from lookalike.library.filtered import narrowed
 from lookalike.library.presenting import image_fields
 from lookalike.mirror.collection import Mirror
@@ -15,8 +14,6 @@ from lookalike.schemas.images import Annotation
 from lookalike.schemas.search import Query, Result
 from lookalike.storage.vectors import Vectors
 from lookalike.turns import give_way
-
-T = TypeVar("T")
 
 _AT_ONCE = 50
 
@@ -69,7 +66,7 @@ def as_annotations(mirror: Mirror, found: Iterable[tuple[str, float]]) -> list[A
     return [Annotation(tag=mirror.spelling(key), confidence=round(p, 4)) for key, p in found]
 
 
-def _giving_way(items: Iterable[T]) -> Iterator[Iterable[T]]:
+def _giving_way[T](items: Iterable[T]) -> Iterator[Iterable[T]]:
     """A page of a thousand takes long, and a usual one should not go to the back of the line."""
     for number, some in enumerate(batched(items, _AT_ONCE)):
         if number:

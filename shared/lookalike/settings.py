@@ -59,7 +59,7 @@ class Settings(BaseSettings):
         """Which no watched folder may reach into."""
         return [self.data.resolve(), self.cache.resolve()]
 
-    def runtime(self, threads: int = 1) -> "Runtime":
+    def runtime(self, threads: int = 1) -> Runtime:
         from lookalike.descriptors.base import Runtime  # loads NumPy, which the CLI can do without
 
         return Runtime(cache=self.cache, weights=self.weights, threads=threads)

@@ -12,13 +12,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 _SLICE_SECONDS = 0.002
 _CROWD = 4
-
-Asked = TypeVar("Asked")
-Found = TypeVar("Found")
 
 
 class Turns:
@@ -92,7 +88,7 @@ def give_way() -> None:
             pass
 
 
-class Together(Generic[Asked, Found]):
+class Together[Asked, Found]:
     """Work that costs less in a batch, and whose results do not depend on the batch.
 
     When many wait for the turn, each leaves its item here and goes to the back of the line. The

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from importlib.util import find_spec
+from itertools import batched
 
 import numpy as np
 from PIL import Image, ImageFilter, ImageOps
@@ -10,7 +11,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from lookalike.auditing.clarity import Clarity
-from lookalike.batches import batched
 from lookalike.copies import SIGNATURE_BYTES
 from lookalike.descriptors import SPECS
 from lookalike.schemas.images import ImageEdit, ManifestEntry

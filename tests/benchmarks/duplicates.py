@@ -4,13 +4,12 @@ import hashlib
 import shutil
 import time
 from collections import Counter, defaultdict
-from itertools import product
+from itertools import batched, product
 
 import numpy as np
 import psutil
 from PIL import Image, ImageOps
 
-from lookalike.batches import batched
 from lookalike.descriptors import SPECS
 from lookalike.schemas.images import ManifestEntry
 from lookalike.storage import signatures

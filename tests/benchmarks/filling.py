@@ -4,10 +4,10 @@ import hashlib
 import random
 from datetime import date, timedelta
 from functools import lru_cache
+from itertools import batched
 
 from pyroaring import BitMap
 
-from lookalike.batches import batched
 from lookalike.copies import SIGNATURE_BYTES
 from lookalike.descriptors import SPECS
 from lookalike.records import FileRecord, ImageRecord

@@ -3,8 +3,8 @@
 import shutil
 from contextlib import contextmanager
 from functools import partial
+from itertools import batched
 
-from lookalike.batches import batched
 from lookalike.maintenance.backup import backup
 from lookalike.maintenance.check import check
 from tests.benchmarks.bench import report, seconds, settle

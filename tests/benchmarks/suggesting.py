@@ -2,12 +2,12 @@
 
 import itertools
 from functools import partial
+from itertools import batched
 from string import ascii_lowercase
 
 import numpy as np
 import psutil
 
-from lookalike.batches import batched
 from lookalike.descriptors import SPECS
 from lookalike.limits import MAX_FILES_PER_IMAGE
 from lookalike.schemas.images import ManifestEntry

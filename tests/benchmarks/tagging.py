@@ -1,10 +1,10 @@
 """Tagging through the service. The queries are in the collection, with no tags."""
 
 from collections import defaultdict
+from itertools import batched
 
 import numpy as np
 
-from lookalike.batches import batched
 from lookalike.evaluation.annotation import image_scores, word_scores
 from lookalike.schemas.images import ImageEdit
 from tests.benchmarks.bench import report, settle

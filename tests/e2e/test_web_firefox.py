@@ -35,7 +35,7 @@ class Browser:
                 return next(
                     it for it in self.all(selector) if it.is_displayed() and text in it.text
                 )
-            except (MarionetteException, StopIteration):
+            except MarionetteException, StopIteration:
                 return None
 
         return eventually(found, 30)

@@ -8,9 +8,9 @@ import random
 import time
 from collections import Counter
 from dataclasses import dataclass
+from itertools import batched
 from statistics import median
 
-from lookalike.batches import batched
 from tests.faults import mishaps, signals, stalls
 from tests.faults.ledger import audit
 from tests.faults.traffic import Traffic

@@ -14,7 +14,7 @@ from tests.support.stack import COMMAND, WITHOUT_MODEL, Stack, eventually
 FILL = """
 import sys
 from lookalike import Client
-from lookalike.batches import batched
+from itertools import batched
 from lookalike.schemas.images import ManifestEntry
 from tests.support.pictures import COLOURS, encoded, jpeg, scene
 from PIL import Image

@@ -50,7 +50,7 @@ def firefox():
 
 def npm():
     """Node.js is in the same folder."""
-    return shutil.which("npm") or str(install(Settings().cache, ("nodejs >=22",)) / "npm")
+    return shutil.which("npm") or str(install(Settings().cache, ("nodejs >=26",)) / "npm")
 
 
 def _run(*command):

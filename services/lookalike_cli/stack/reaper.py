@@ -29,7 +29,7 @@ def reap(data: Path, launcher: int | None = None) -> None:
     """With `launcher`, only if no later launcher has taken the folder over."""
     try:
         recorded = json.loads(processes_file(data).read_bytes())
-    except (FileNotFoundError, ValueError):  # a power cut can leave it empty, and nothing running
+    except FileNotFoundError, ValueError:  # a power cut can leave it empty, and nothing running
         return
     if launcher not in (None, recorded["launcher"]):
         return

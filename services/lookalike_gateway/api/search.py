@@ -1,4 +1,4 @@
-from typing import Annotated, Any, BinaryIO, TypeVar, cast
+from typing import Annotated, Any, BinaryIO, cast
 
 from flask import request
 
@@ -17,8 +17,6 @@ from lookalike_gateway.uploads import json_field, part_of, refuse_other_parts
 
 api = Api("search", "/api/v1/collections/<collection>")
 
-Asked = TypeVar("Asked", bound=Body)
-
 
 def bodies_of(kind: type[Body]) -> dict[str, Any]:
     return {
@@ -36,7 +34,7 @@ def search(collection: Collection) -> Annotated[bytes, Results]:
     return ask("search", collection, *read_query(Query))
 
 
-def read_query(kind: type[Asked]) -> tuple[Asked, BinaryIO | None]:
+def read_query[Asked: Body](kind: type[Asked]) -> tuple[Asked, BinaryIO | None]:
     """From JSON, or from a form that may also hold an image."""
     if request.mimetype != "multipart/form-data":
         if sniff((body := json_body())[:HEAD_BYTES]):

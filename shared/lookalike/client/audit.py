@@ -1,9 +1,9 @@
 """Auditing a collection, and deciding on what was found."""
 
 from collections.abc import Iterable
+from itertools import batched
 from typing import Any
 
-from lookalike.batches import batched
 from lookalike.client.requests import Requests
 from lookalike.limits import MAX_PAGE_SIZE
 from lookalike.schemas.audit import (
@@ -39,5 +39,7 @@ class AuditRequests(Requests):
     def decide(self, decision: Decision, findings: Iterable[AuditFinding]) -> list[Decided]:
         """Each 1,000 findings are one step, for `undo`."""
         names = (FindingName(kind=it.kind, id=it.id, tag=it.tag) for it in findings)
-        bodies = (Decisions(decision=decision, findings=it) for it in batched(names, MAX_PAGE_SIZE))
+        bodies = (
+            Decisions(decision=decision, findings=list(it)) for it in batched(names, MAX_PAGE_SIZE)
+        )
         return [self._call("POST /audit/decisions", Decided, body) for body in bodies]

@@ -1,11 +1,10 @@
 """Finding and settling duplicates."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
+from itertools import batched, count
 from typing import Any, Literal
 
 from lookalike import limits
-from lookalike.batches import batched
 from lookalike.client.requests import Requests, listed
 from lookalike.client.transport import segment
 from lookalike.schemas import duplicates as schemas

@@ -25,7 +25,7 @@ class ExportRequests(Requests):
     def export_as(self, form: Format, file: IO[bytes], **asked: Any) -> None:
         file.writelines(self._export(form, **asked))
 
-    def vectors(self, **asked: Any) -> tuple[list[str], "Floats"]:
+    def vectors(self, **asked: Any) -> tuple[list[str], Floats]:
         """The ids of the images that have a vector, oldest first, and those vectors as rows."""
         import numpy as np
         import pyarrow.parquet

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from itertools import batched
 from pathlib import Path
 from typing import Any, Literal
 
-from lookalike.batches import batched
 from lookalike.client.importing import Importer, ImportReport
 from lookalike.client.requests import AnyPath, File, Requests, as_part, listed
 from lookalike.client.transport import LONG_PATIENCE, segment
@@ -67,8 +67,8 @@ class ImageRequests(Requests):
 
     def look_up(self, ids: Sequence[str] = (), keys: Sequence[str] = ()) -> list[Image]:
         """Those of the images that the collection has."""
-        asked = [Lookup(ids=batch) for batch in batched(ids, MAX_PAGE_SIZE)]
-        asked += [Lookup(keys=batch) for batch in batched(keys, MAX_PAGE_SIZE)]
+        asked = [Lookup(ids=list(batch)) for batch in batched(ids, MAX_PAGE_SIZE)]
+        asked += [Lookup(keys=list(batch)) for batch in batched(keys, MAX_PAGE_SIZE)]
         answers = (self._call("POST /lookup", Images, it, patience=LONG_PATIENCE) for it in asked)
         return [image for answer in answers for image in answer.images]
 

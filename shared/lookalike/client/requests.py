@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from lookalike.client.transport import A, Transport, segment
+from lookalike.client.transport import Transport, segment
 from lookalike.files.walking import as_text
-from lookalike.schemas.base import Body
+from lookalike.schemas.base import Answer, Body
 
 AnyPath = str | PathLike[str]
 File = AnyPath | bytes
@@ -19,7 +19,9 @@ class Requests:
         self._transport = transport
         self._path = f"/collections/{segment(name)}"
 
-    def _call(self, line: str, answer: type[A], sent: Body | None = None, **options: Any) -> A:
+    def _call[A: Answer](
+        self, line: str, answer: type[A], sent: Body | None = None, **options: Any
+    ) -> A:
         return self._transport.call(line.replace(" ", f" {self._path}", 1), answer, sent, **options)
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import httpx2
@@ -13,8 +13,6 @@ from lookalike.local_stack import running_settings
 from lookalike.schemas.base import Answer, Body, Problem
 from lookalike.schemas.tasks import Task
 from lookalike.settings import Settings
-
-A = TypeVar("A", bound=Answer)
 
 LONG_PATIENCE = 600
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -64,7 +62,9 @@ class Transport:
             trust_env=urlsplit(url).hostname not in _LOOPBACK,  # no proxy gets a local key
         )
 
-    def call(self, line: str, answer: type[A], sent: Body | None = None, **options: Any) -> A:
+    def call[A: Answer](
+        self, line: str, answer: type[A], sent: Body | None = None, **options: Any
+    ) -> A:
         """`line` is a method and a path. `sent` is the query string of a GET, or else the body."""
         method, path = line.split(" ", 1)
         if sent:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
-from lookalike.batches import batched
 from lookalike.client.requests import AnyPath, Requests
 from lookalike.client.transport import segment
 from lookalike.errors import BadInput
@@ -19,9 +19,11 @@ from lookalike.schemas.trash import Deletion, FileOnDisk, Restoration, Steps, Tr
 class TrashRequests(Requests):
     def delete(self, *ids: str, keys: Sequence[str] = (), paths: Sequence[AnyPath] = ()) -> int:
         """Put images, or by key or path single files, in the trash. Counts the images."""
-        asked = [Deletion(ids=batch) for batch in batched(ids, MAX_PAGE_SIZE)]
-        asked += [Deletion(keys=batch) for batch in batched(keys, MAX_PAGE_SIZE)]
-        asked += [Deletion(files=batch) for batch in batched(map(_on_disk, paths), MAX_PAGE_SIZE)]
+        asked = [Deletion(ids=list(batch)) for batch in batched(ids, MAX_PAGE_SIZE)]
+        asked += [Deletion(keys=list(batch)) for batch in batched(keys, MAX_PAGE_SIZE)]
+        asked += [
+            Deletion(files=list(batch)) for batch in batched(map(_on_disk, paths), MAX_PAGE_SIZE)
+        ]
         return sum(self._call("POST /delete", Changed, it).images for it in asked)
 
     def delete_where(self, where: Mapping[str, Any] | None = None, **filters: Any) -> int:
@@ -33,7 +35,7 @@ class TrashRequests(Requests):
         return self._call("GET /trash", Trash, Page(**page))
 
     def restore(self, *ids: str) -> int:
-        asked = (Restoration(ids=batch) for batch in batched(ids, MAX_PAGE_SIZE))
+        asked = (Restoration(ids=list(batch)) for batch in batched(ids, MAX_PAGE_SIZE))
         return sum(self._call("POST /trash/restore", Changed, it).images for it in asked)
 
     def empty_trash(self) -> int:

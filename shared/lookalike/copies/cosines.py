@@ -26,7 +26,8 @@ def cosines(side: float, stops_per_side: int, pixels: int, order: int) -> Floats
     edges = (np.linspace(0, 1, pixels + 1) - starts(side, stops_per_side)[:, None]) / side
     edges, orders = edges.clip(0, 1), np.arange(order)[:, None, None]
     integrals = edges * np.sinc(orders * edges) * np.where(orders, math.sqrt(2), 1)
-    return np.diff(integrals).astype(np.float32)
+    weights: Floats = np.diff(integrals).astype(np.float32)
+    return weights
 
 
 def frequencies(order: int) -> Floats:
@@ -49,4 +50,5 @@ def oriented(planes: Floats) -> Floats:
 def summed_up(planes: Floats, order: int) -> Floats:
     """(..., side, side) -> (..., order * order): the coefficients of the whole of each plane."""
     whole = cosines(1, 1, planes.shape[-1], order)[:, 0]
-    return (whole @ planes @ whole.T).reshape(*planes.shape[:-2], -1)
+    coefficients: Floats = (whole @ planes @ whole.T).reshape(*planes.shape[:-2], -1)
+    return coefficients

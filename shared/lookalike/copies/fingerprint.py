@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import cv2
 import numpy as np
@@ -15,7 +15,6 @@ from lookalike.copies.keypoints import Keypoints
 LONG_SIDE = 384
 SKETCH_SIDE = 64
 
-Depth = TypeVar("Depth", np.uint8, np.float32)
 
 _PAPER_LEVELS = 5
 _PAPER_SHARE = 0.4
@@ -77,7 +76,9 @@ class Fingerprint:
         return self.sketch[1:].astype(np.float32)
 
 
-def resized(pixels: NDArray[Depth], width: int, height: int) -> NDArray[Depth]:
+def resized[Depth: (np.uint8, np.float32)](
+    pixels: NDArray[Depth], width: int, height: int
+) -> NDArray[Depth]:
     """Averages where it shrinks and interpolates where it enlarges."""
     # INTER_AREA stops averaging along both axes if either one grows.
     shrunk = min(width, pixels.shape[1]), min(height, pixels.shape[0])

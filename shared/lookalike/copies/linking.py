@@ -8,15 +8,12 @@ stay linear in the images even when hundreds show one picture.
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from lookalike.copies.judging import CLOSE
 from lookalike.copies.screening import suspects
 from lookalike.verdicts import Verdict
-
-Key = TypeVar("Key", bound=Hashable)
 
 NEIGHBOURS = 48  # asked for at first
 MOST_NEIGHBOURS = 4 * NEIGHBOURS
@@ -26,7 +23,7 @@ _NEAR_MISS = 0.5  # of a miss: among invoices that all match in small, the copy 
 
 
 @dataclass
-class Linker(Generic[Key]):
+class Linker[Key: Hashable]:
     """`neighbours(key, count)` gives up to `count` (key, distance), nearest first, and may include
     `key`. `signatures` gives those that it has. `compare` is also given the relative distance, and
     keeps its verdicts. `kin` gives the copies and versions that are known from before."""

@@ -7,6 +7,7 @@ from typing import Self
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from lookalike.arrays import Floats, Mask
 from lookalike.copies.fingerprint import Fingerprint
@@ -45,7 +46,10 @@ class Placement:
     @property
     def linear(self) -> Matrix:
         """(2, 2): one inner pixel's sides, in outer pixels."""
-        return np.diag(self.outer.size) @ (self.matrix[:2, :2] / self.inner.size)
+        linear: NDArray[np.float64] = np.diag(self.outer.size) @ (
+            self.matrix[:2, :2] / self.inner.size
+        )
+        return linear
 
     @property
     def overhang(self) -> float:

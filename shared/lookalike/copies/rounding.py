@@ -75,7 +75,7 @@ class Rounding:
         own, source = (cosine_blocks(it, self.among) for it in (self.plane, other))
         telling = _TELLING & (self.steps > 1) & (abs(own) + abs(source) > self.steps / 2)
         beyond = (abs(own - source) > 0.55 * self.steps + 0.7)[telling]
-        return len(beyond) >= _ENOUGH and beyond.mean() < 0.03
+        return len(beyond) >= _ENOUGH and float(beyond.mean()) < 0.03
 
     def distance_of(self, other: Pixels) -> float:
         """How far `other` is, once filtered to fit. This picture's source would be at 1 or more."""

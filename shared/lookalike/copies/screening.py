@@ -86,7 +86,8 @@ def suspects(query: bytes, pool: Sequence[bytes]) -> Iterator[int]:
 
 def _luma(stored: bytes) -> Floats:
     levels = np.frombuffer(stored, np.uint8, _LUMA_SIDE**2) - np.float32(128)
-    return levels.reshape(_LUMA_SIDE, _LUMA_SIDE)
+    square: Floats = levels.reshape(_LUMA_SIDE, _LUMA_SIDE)
+    return square
 
 
 def _frame_gaps(ways: Floats, lumas: Floats) -> Floats:
@@ -149,7 +150,8 @@ def _windows(planes: Floats, order: int) -> Floats:
     count, side, _ = planes.shape
     basis = _basis(side, order, _SIDES, _STOPS_PER_SIDE)
     rows = (basis @ planes.transpose(1, 2, 0).reshape(side, -1)).reshape(order, 1, -1, side, count)
-    return (basis[:, None] @ rows).reshape(order * order, -1)
+    coefficients: Floats = (basis[:, None] @ rows).reshape(order * order, -1)
+    return coefficients
 
 
 @cache

@@ -158,7 +158,8 @@ def _reduced(plane: Pixels, factor: int) -> tuple[Pixels, Matrix]:
 
 
 def _at_half_size(matrix: Matrix) -> Matrix:
-    return np.diag([0.5, 0.5, 1]) @ matrix @ np.diag([2, 2, 1.0])
+    halved: NDArray[np.float64] = np.diag([0.5, 0.5, 1]) @ matrix @ np.diag([2, 2, 1.0])
+    return halved
 
 
 def _stretch(plane: Pixels) -> Matrix:

@@ -50,7 +50,7 @@ class Outline:
         self._relief = np.asarray(detail / (abs(detail) + 1), np.float32)
         self._windows: dict[int, _Windows] = {}
 
-    def frame_on(self, other: "Outline") -> Matrix | None:
+    def frame_on(self, other: Outline) -> Matrix | None:
         """The orientation in which the two whole frames might be the same picture."""
         relief = other._relief.ravel()
         turned = oriented(self._relief).reshape(8, -1)
@@ -64,7 +64,7 @@ class Outline:
         best = int(np.argmax(errors < errors.min() * 1.5 + 0.25))
         return _matrix(best, 0, 0, 1, 1) if errors[best] < _MAX_SMOOTH_ERROR else None
 
-    def windows_in(self, other: "Outline") -> Iterator[tuple[float, Matrix]]:
+    def windows_in(self, other: Outline) -> Iterator[tuple[float, Matrix]]:
         """The best window of `other` for this picture, lying and standing, each with its error."""
         for first, aspect in ((0, self.aspect), (4, 1 / self.aspect)):
             shape = round(math.log(aspect / other.aspect, _SHRINK))

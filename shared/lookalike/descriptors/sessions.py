@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from threading import Lock
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 # Both libraries report to their makers unless these are set before they are imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -15,7 +15,6 @@ import onnxruntime
 
 __all__ = ["Lazy", "device", "onnxruntime", "open_session"]
 
-T = TypeVar("T")
 
 _CUDA = "CUDAExecutionProvider"
 _PROVIDERS = {"gpu": [_CUDA, "CPUExecutionProvider"], "cpu": ["CPUExecutionProvider"]}
@@ -44,7 +43,7 @@ def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(graph, options, _PROVIDERS[device()])
 
 
-class Lazy(Generic[T]):
+class Lazy[T]:
     """Made on first use, and once however many threads ask."""
 
     def __init__(self, make: Callable[[], T]) -> None:

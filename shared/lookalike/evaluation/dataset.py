@@ -44,7 +44,7 @@ class Dataset:
             f"testing; {len(tags)} tags{listed}; {self.unlabelled} left out as unlabelled"
         )
 
-    def sample(self, count: int) -> "Dataset":
+    def sample(self, count: int) -> Dataset:
         rows = random.Random(0).sample(range(len(self.items)), min(count, len(self.items)))
         return replace(self, items=[self.items[row] for row in sorted(rows)])
 

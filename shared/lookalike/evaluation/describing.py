@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ from PIL.Image import Image
 
 from lookalike import imaging
 from lookalike.arrays import Floats
-from lookalike.batches import batched
 from lookalike.descriptors import Spec
 from lookalike.descriptors.base import ReadsText, Runtime
 from lookalike.descriptors.own import model

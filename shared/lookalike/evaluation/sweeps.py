@@ -79,7 +79,7 @@ def draw(classes: Sequence[Rows], images: int, clusters: int, seed: int) -> tupl
     for number in chance.permutation(len(classes)):
         if len(chosen) >= clusters and sum(map(len, chosen)) >= images:
             break
-        chosen.append(chance.permutation(classes[number])[:images])
+        chosen.append(chance.permutation(classes[int(number)])[:images])
     truth = np.repeat(np.arange(len(chosen)), [len(rows) for rows in chosen])
     turns = np.concatenate([np.arange(len(rows)) for rows in chosen])
     taken = np.argsort(turns, kind="stable")[:images]

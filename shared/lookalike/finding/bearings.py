@@ -55,7 +55,7 @@ class Bearings:
     nonsense: Floats  # (width + 1,): a ridge regression that gives 1 for a meaningless text
 
     @classmethod
-    def measure(cls, descriptor: Descriptor) -> "Bearings":
+    def measure(cls, descriptor: Descriptor) -> Bearings:
         drawn = list(blank_pictures(_BLANKS, seed=0))
         saved = map(_through_jpeg, drawn[-_SAVED_BLANKS:])
         blanks = np.stack([descriptor.describe(picture) for picture in (*drawn, *saved)])
@@ -70,7 +70,7 @@ class Bearings:
         return cls(blanks, mean_word, centred[: len(SUBJECTS), :-1], nonsense.astype(np.float32))
 
     @classmethod
-    def kept_in(cls, cache: Path, identity: str, descriptor: Descriptor) -> "Bearings":
+    def kept_in(cls, cache: Path, identity: str, descriptor: Descriptor) -> Bearings:
         """Measuring a model takes some seconds, so it is done once for each machine."""
         recipe = repr(
             [identity, _BLANKS, _SAVED_BLANKS, _RIDGE, SUBJECTS, _MEANINGFUL, _MEANINGLESS]

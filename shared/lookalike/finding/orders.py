@@ -25,7 +25,7 @@ def to_cursor(sort: str, position: Position) -> str:
 def from_cursor(sort: str, cursor: str) -> Position:
     try:
         made_for, key, row = json.loads(base64.urlsafe_b64decode(cursor))
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         made_for = key = row = None
     key_type = str if sort.endswith("name") else float
     if made_for != sort or not isinstance(key, key_type) or not isinstance(row, int):
@@ -80,5 +80,5 @@ class Order:
         self._moved.clear()
 
 
-def position_of(keys: Keys, row: int) -> Position:
+def position_of(keys: Keys, row: int | np.integer) -> Position:
     return keys.item(row), int(row)

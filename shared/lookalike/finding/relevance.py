@@ -47,13 +47,13 @@ class WordJudge:
     cut: float = WORD_CUT
 
     @classmethod
-    def of(cls, level: float, spread: float, nearest: float, meaninglessness: float) -> "WordJudge":
+    def of(cls, level: float, spread: float, nearest: float, meaninglessness: float) -> WordJudge:
         best = (level - nearest**2) / 2 / spread
         cut = WORD_CUT + CUT_RISE * max(best - CLEAR_FIT, 0) + _NONSENSE_HANDICAP * meaninglessness
         return cls(level, spread, cut)
 
     @classmethod
-    def against(cls, background: Floats, nearest: float) -> "WordJudge":
+    def against(cls, background: Floats, nearest: float) -> WordJudge:
         """For words mixed with pictures, whose level and spread only the collection can tell."""
         middle, far = np.quantile(np.square(background), [0.5, 0.84]).tolist()
         return cls.of(middle, max((far - middle) / 2, 1e-6), nearest, 0)
@@ -98,7 +98,7 @@ class PictureJudge:
     offset: float
 
     @classmethod
-    def against(cls, background: Floats, leading: Floats) -> "PictureJudge":
+    def against(cls, background: Floats, leading: Floats) -> PictureJudge:
         median, features = picture_features(background, leading)
         return cls(median, sum(PICTURE_WEIGHTS[name] * value for name, value in features.items()))
 

@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +35,6 @@ _WORDS_OF_ATTRIBUTES: dict[str, Source] = {
     "description": "caption",
 }
 _MOST_ANSWERS = 16
-
-T = TypeVar("T")
 
 
 class File(Protocol):
@@ -178,7 +176,7 @@ class Table:
     def position(self, sort: Sort, row: int) -> Position:
         return position_of(self._keys(sort), row)
 
-    def remembered(self, question: Hashable, work_out: Callable[[], T]) -> T:
+    def remembered[T](self, question: Hashable, work_out: Callable[[], T]) -> T:
         """The last few answers are kept until the table changes."""
         answer: T = self._answers.pop(question) if question in self._answers else work_out()
         self._answers[question] = answer

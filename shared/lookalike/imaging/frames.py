@@ -36,10 +36,10 @@ class Traces:
     steps: tuple[int, ...]
     has_film: bool
 
-    def is_other_shot(self, other: "Traces") -> bool:
+    def is_other_shot(self, other: Traces) -> bool:
         return any(other.shot.get(tag, value) != value for tag, value in self.shot.items())
 
-    def is_same_shot(self, other: "Traces") -> bool:
+    def is_same_shot(self, other: Traces) -> bool:
         """The time alone does not say so, as the shots of a bracket share their second."""
         shared = self.shot.keys() & other.shot.keys()
         return shared >= {_Tag.DateTimeOriginal, _Tag.ExposureTime} and not self.is_other_shot(

@@ -53,7 +53,7 @@ class Allowance:
         """Decoders that are refused memory report it as damage, so it is asked for once more."""
         try:
             mmap.mmap(-1, self._needed + _SMALL, flags=mmap.MAP_PRIVATE).close()
-        except (OSError, MemoryError):
+        except OSError, MemoryError:
             return False
         return True
 

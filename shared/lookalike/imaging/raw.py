@@ -52,7 +52,7 @@ def open_raw(source: BinaryIO, need: Need) -> Opened:
         ) from error
 
 
-def _with_preview(opened: Opened, raw: "RawPy", file: bytes, need: Need) -> Opened:
+def _with_preview(opened: Opened, raw: RawPy, file: bytes, need: Need) -> Opened:
     data = raw.extract_thumb().data
     if isinstance(data, bytes):
         # LibRaw makes up a preview that is cut short with whatever its memory held.

@@ -6,9 +6,9 @@ A fix changes only the image. Its finding then no longer holds, and holds again 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import batched
 from typing import get_args
 
-from lookalike.batches import batched
 from lookalike.library.presenting import present
 from lookalike.library.trash import trashed
 from lookalike.records import FileRecord, ImageRecord

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from pathlib import Path
-from typing import TypeVar
 
 from lookalike.files.stamps import escape, real_name
 from lookalike.library import steps
@@ -33,8 +32,6 @@ from lookalike.storage.folders import folders
 from lookalike.storage.steps import StepRecord, stage_step
 from lookalike.storage.write import Write
 from lookalike.tags import leaf, levels, tag_key, with_ancestors, without
-
-F = TypeVar("F", bound=FileKeywords)
 
 
 class Exchange:
@@ -89,7 +86,7 @@ class Exchange:
         noted = self._collection.update(by_row, lambda it: reduce(self._noted, by_row[it.row], it))
         return Changed(images=len(noted))
 
-    def _by_row(self, files: Sequence[F]) -> dict[int, list[F]]:
+    def _by_row[F: FileKeywords](self, files: Sequence[F]) -> dict[int, list[F]]:
         """An image that has been deleted meanwhile is passed over."""
         records, by_row = self._collection.find([it.id for it in files]), defaultdict(list)
         for file in (it for it in files if it.id in records):

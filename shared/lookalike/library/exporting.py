@@ -2,11 +2,11 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from itertools import batched
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lookalike.batches import batched
 from lookalike.errors import BadInput
 from lookalike.files.export import write_csv, write_jsonl, write_names
 from lookalike.library.filtered import narrowed
@@ -72,7 +72,7 @@ def _fetch(vectors: Vectors, records: list[ImageRecord]) -> Halves:
     return vectors.fetch(np.array([record.row for record in records], np.int64))
 
 
-def _as_text(batches: Iterable[Iterable["Image"]], form: Format) -> Iterator[bytes]:
+def _as_text(batches: Iterable[Iterable[Image]], form: Format) -> Iterator[bytes]:
     write = {"jsonl": write_jsonl, "csv": write_csv, "txt": write_names}[form]
     write([], header := io.StringIO(newline=""))
     # Without a byte order mark, Excel reads UTF-8 as a legacy code page.

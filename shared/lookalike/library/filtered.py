@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import TypeVar
 
 from lookalike.errors import BadInput
 from lookalike.finding.table import File, Table
@@ -15,8 +14,6 @@ from lookalike.schemas.filters import Filter
 from lookalike.schemas.questions import Passing
 from lookalike.storage.collection import Collection
 
-F = TypeVar("F", bound=File)
-
 
 def narrowed(record: ImageRecord, wanted: Filter) -> ImageRecord:
     """An image that has passed the filter, with only the files by which it did."""
@@ -25,7 +22,7 @@ def narrowed(record: ImageRecord, wanted: Filter) -> ImageRecord:
     return record.but(files=passing_files(record.present_files, wanted))
 
 
-def passing_files(files: Sequence[F], wanted: Filter) -> list[F]:
+def passing_files[F: File](files: Sequence[F], wanted: Filter) -> list[F]:
     """Those that meet the filter's `where` and `folder`."""
     table = Table()
     table.put(0, 0, Facts(), files)

@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable
+from itertools import batched
 
-from lookalike.batches import batched
 from lookalike.errors import Conflict
 from lookalike.library.exchange import Exchange
 from lookalike.metadata.export import Export

@@ -49,7 +49,7 @@ class Labels:
     problems: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, folder: FolderRecord, survey: Survey) -> "Labels":
+    def read(cls, folder: FolderRecord, survey: Survey) -> Labels:
         """A sheet that cannot be used holds no picture up."""
         if not folder.labels:
             return cls(folder)

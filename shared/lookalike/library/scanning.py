@@ -4,11 +4,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
 
-from lookalike.batches import batched
 from lookalike.errors import BadInput
 from lookalike.files.stamps import changed_at, content_part, escape, own_part, real_name, stamp_of
 from lookalike.files.survey import Tree

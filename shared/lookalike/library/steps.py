@@ -1,8 +1,8 @@
 """Changes that can be undone for thirty days."""
 
 from collections.abc import Iterable
+from itertools import batched
 
-from lookalike.batches import batched
 from lookalike.library import trash
 from lookalike.records import ImageRecord
 from lookalike.records.base import new_step, time_of

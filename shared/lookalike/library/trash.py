@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from itertools import batched
 
-from lookalike.batches import batched
 from lookalike.errors import Conflict
 from lookalike.files.walking import as_text
 from lookalike.library import holding

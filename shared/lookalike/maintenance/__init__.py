@@ -20,7 +20,7 @@ class Problem(BaseModel):
     repaired: bool = False
 
     @classmethod
-    def of(cls, collection: str, record: ImageRecord, cause: str) -> "Problem":
+    def of(cls, collection: str, record: ImageRecord, cause: str) -> Problem:
         return cls(cause=cause, collection=collection, image=record.id, name=record.file.name)
 
 

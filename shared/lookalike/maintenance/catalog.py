@@ -34,7 +34,7 @@ class Saved:
     lacks_thumbnail: bool = False  # it should have one
 
     @classmethod
-    def of(cls, record: ImageRecord, stored: str, thumbnail: str | None) -> "Saved":
+    def of(cls, record: ImageRecord, stored: str, thumbnail: str | None) -> Saved:
         originals = {file.sha256: file.size for file in record.stored_files}
         lacks = record.stage != "accepted" and not thumbnail
         return cls(record.row, record.id, stored, record.shown, originals, thumbnail, lacks)

@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
 from pyroaring import BitMap
 
-from lookalike.batches import batched
 from lookalike.errors import NotFound
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
 from lookalike.maintenance.pictures import Pictures
@@ -225,6 +225,6 @@ def _both(first: Repair, second: Repair) -> Repair:
 def _has_sound_centroids(vectors: Vectors) -> bool:
     try:
         clustering = vectors.clustering()
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return False
     return clustering is None or bool(np.isfinite(clustering.centroids).all())

@@ -71,6 +71,6 @@ def _decodes(collection: Collection, record: ImageRecord) -> bool:
         with Image.open(io.BytesIO(collection.thumbnail(record.row)), formats=["JPEG"]) as picture:
             picture.draft("L", (1, 1))
             picture.load()
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         return False
     return True

@@ -4,11 +4,11 @@ import io
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from lookalike.batches import batched
 from lookalike.errors import BadInput, NotFound
 from lookalike.maintenance import THREADS, Meter, Problem, Progress
 from lookalike.maintenance.catalog import Readable, Saved

@@ -23,7 +23,7 @@ _MOST_MEMORY = 2 << 30  # a few bytes of packed metadata can unpack to any size
 Tags = dict[str, list[str]]
 
 _seats = threading.BoundedSemaphore(os.cpu_count() or 1)
-_idle: list["_Process"] = []
+_idle: list[_Process] = []
 os.register_at_fork(after_in_child=_idle.clear)
 
 

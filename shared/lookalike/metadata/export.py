@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import batched
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from lookalike import limits
-from lookalike.batches import batched
 from lookalike.errors import BadInput, TooLarge
 from lookalike.files.folders import digest, problem
 from lookalike.files.formats import IMAGE_EXTENSIONS
@@ -34,8 +34,6 @@ from lookalike.schemas.exchange import (
     Written,
 )
 from lookalike.tags import tag_key, with_ancestors, without
-
-T = TypeVar("T")
 
 
 class Service(Protocol):
@@ -179,7 +177,7 @@ class Export:
                 raise BadInput("a link leads out of the folder, or to another kind of file")
         return rewrites
 
-    def _each(self, items: Sequence[_Item], work: Callable[[_Item], T]) -> list[tuple[_Item, T]]:
+    def _each[T](self, items: Sequence[_Item], work: Callable[[_Item], T]) -> list[tuple[_Item, T]]:
         """Side by side. The items for which it fails are reported and left out."""
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             futures = [pool.submit(work, item) for item in items]

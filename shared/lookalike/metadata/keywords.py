@@ -70,7 +70,7 @@ class Lists:
     def keywords(self) -> list[str]:
         return distinct([*self.listed, *self.flat])
 
-    def is_for(self, file: "Lists | None") -> bool:
+    def is_for(self, file: Lists | None) -> bool:
         return file is None or file.file_type in self.tags.get(FOR, [file.file_type])
 
     def dropped(self) -> list[str]:
@@ -128,7 +128,7 @@ class Said:
     guesses: list[str]
 
     @classmethod
-    def of(cls, keywords: Iterable[str], guesses: Iterable[str]) -> "Said":
+    def of(cls, keywords: Iterable[str], guesses: Iterable[str]) -> Said:
         """Without what a longer path implies. A guess does not stand in for a person's word."""
         keywords = distinct(keywords)
         certain = without(keywords, guesses)
@@ -136,7 +136,7 @@ class Said:
         kept = {tag_key(path) for path in (*paths.most_specific(certain), *guessed)}
         return cls([path for path in keywords if tag_key(path) in kept], guessed)
 
-    def agrees_with(self, other: "Said") -> bool:
+    def agrees_with(self, other: Said) -> bool:
         pairs = (self.keywords, other.keywords), (self.guesses, other.guesses)
         return all({*map(tag_key, ours)} == {*map(tag_key, theirs)} for ours, theirs in pairs)
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 
 import numpy as np
 from pyroaring import BitMap
 
 from lookalike.arrays import Floats, Rows
-from lookalike.batches import batched
 from lookalike.mirror.catalog import Catalog, as_rows, union
 from lookalike.mirror.examples import SCAN_LIMIT, Counts, MirroredExamples, scan_of
 from lookalike.mirror.names import NameBook

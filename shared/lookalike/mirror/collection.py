@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, Future, wait
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
 from pyroaring import BitMap
 
 from lookalike.arrays import Floats, Rows
-from lookalike.batches import batched
 from lookalike.descriptors import Spec
 from lookalike.errors import StillLoading
 from lookalike.files.keyword_lists import Keyword

@@ -56,7 +56,7 @@ class MirroredExamples:
     def context(self) -> frozenset[str]:
         return frozenset() if self.hides_context else self.catalog.context
 
-    def without_context(self) -> "MirroredExamples":
+    def without_context(self) -> MirroredExamples:
         return replace(self, hides_context=bool(self.catalog.context))
 
     def nearest(self, vectors: Floats, count: int) -> Rows:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import batched
 
 import numpy as np
 
 from lookalike.arrays import Floats
-from lookalike.batches import batched
 from lookalike.errors import Unavailable
 from lookalike.mirror.vocabulary import Vocabulary
 from lookalike.storage.vectors import Vectors

@@ -18,7 +18,7 @@ class Space:
     version: int  # of the refit whose centroids it uses
 
     @classmethod
-    def load(cls, vectors: Vectors) -> "Space":
+    def load(cls, vectors: Vectors) -> Space:
         """Read it all from Redis. What changes meanwhile is mended by `follow_all`."""
         version, clustering = Refit.last(vectors.collection).version, vectors.clustering()
         centroids = clustering.centroids if clustering else None

@@ -1,15 +1,13 @@
 """What one step did to one image, kept so that it can be taken back after later changes."""
 
 from collections.abc import Sequence
-from typing import Self, TypeVar
+from typing import Self
 
 from lookalike.records.base import Record
 from lookalike.records.file import FileRecord
 from lookalike.records.image import ImageRecord
 from lookalike.records.tagged import Tagged
 from lookalike.tags import tag_key, without
-
-T = TypeVar("T")
 
 
 class _Side(Tagged, frozen=True):
@@ -92,5 +90,5 @@ def _identity(file: FileRecord) -> tuple[str | None, ...]:
     return file.name, file.key, file.folder
 
 
-def _less(items: Sequence[T], others: Sequence[T]) -> tuple[T, ...]:
+def _less[T](items: Sequence[T], others: Sequence[T]) -> tuple[T, ...]:
     return tuple(item for item in items if item not in others)

@@ -136,7 +136,7 @@ class Tagged(Record, frozen=True):
     def without_bulk_step(self, step: str) -> Self:
         return self.untagged(tag for tag, origin in self.tags.items() if origin == step)
 
-    def gaining(self, other: "Tagged") -> Self:
+    def gaining(self, other: Tagged) -> Self:
         """With the other's tags and corrections too, each weighed by its origin."""
         merged = self.but(removed=list(dict.fromkeys([*self.removed, *other.removed])))
         confirmed = [tag for tag, origin in self.tags.items() if origin == PERSON]

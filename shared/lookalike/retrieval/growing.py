@@ -1,14 +1,12 @@
 """Arrays that grow with a collection."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Item = TypeVar("Item", bound=np.generic)
 
-
-def with_room(array: NDArray[Item], length: int, fill: int = 0) -> NDArray[Item]:
+def with_room[Item: np.generic](array: NDArray[Item], length: int, fill: int = 0) -> NDArray[Item]:
     """`array` if it is long enough, or else a longer copy that ends in `fill`."""
     if length <= len(array):
         return array

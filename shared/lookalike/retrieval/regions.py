@@ -137,4 +137,4 @@ def _trimmed(start: Region, lead: Floats, region: Callable[[Box], Region]) -> It
         if _distance(tried, lead) < _distance(start, lead):
             helpful.append(move)
     if len(helpful) > 1:
-        yield region(tuple((start.box + np.sum(helpful, axis=0)).tolist()))
+        yield region(tuple(np.sum([start.box, *helpful], axis=0).tolist()))

@@ -188,7 +188,8 @@ class Sketches:
 def _by_page(array: NDArray[Any], pages: Rows) -> NDArray[Any]:
     """A copy of these pages of an array by slot -> (len(pages), PAGE, ...)."""
     whole = array[: len(array) // PAGE * PAGE]
-    return whole.reshape(-1, PAGE, *array.shape[1:]).take(pages, axis=0)
+    taken: np.ndarray = whole.reshape(-1, PAGE, *array.shape[1:]).take(pages, axis=0)
+    return taken
 
 
 def _dots(left: Floats, right: Floats) -> Floats:

@@ -31,6 +31,6 @@ class Facts(Answer):
     height: int | None = _optional()
     frames: int | None = _optional("Of an animation, or the pages of a TIFF; 1 for a still")
 
-    def updated(self, newer: "Facts") -> "Facts":
+    def updated(self, newer: Facts) -> Facts:
         """These facts, with those that `newer` knows in their place."""
         return self.model_copy(update=newer.model_dump())

@@ -128,7 +128,7 @@ class Filter(Body):
         of_tags = self.tags or self.without_tags or self.untagged
         return not (of_files or of_tags or self.facts) and self.added_until is None
 
-    def only_filter(self) -> "Filter":
+    def only_filter(self) -> Filter:
         """Without the other fields of the query or request that this is."""
         return Filter.model_construct(**{name: getattr(self, name) for name in Filter.model_fields})
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import BinaryIO, TypeVar
+from itertools import batched
+from typing import BinaryIO
 
-from lookalike.batches import batched
 from lookalike.errors import NotFound
 from lookalike.records import ImageRecord
 from lookalike.storage import index
@@ -18,7 +18,6 @@ from lookalike.storage.write import Write, stage_consequences
 
 BATCH = 500
 
-T = TypeVar("T")
 Change = Callable[[ImageRecord], ImageRecord]
 
 
@@ -32,7 +31,7 @@ class Counts:
     turnover: int  # images ever added or deleted, which tells when to refit
 
     @classmethod
-    def of(cls, state: Mapping[str, bytes]) -> "Counts":
+    def of(cls, state: Mapping[str, bytes]) -> Counts:
         return cls(*(int(state.get(it.name, 0)) for it in fields(cls)))
 
 
@@ -149,7 +148,7 @@ class Collection:
             return Changes(last, None, state)
         return Changes(last, [int(row) for _, (_, rows) in entries for row in rows.split()], state)
 
-    def transact(self, plan: Callable[[Write], T], *, frees_memory: bool = False) -> T:
+    def transact[T](self, plan: Callable[[Write], T], *, frees_memory: bool = False) -> T:
         """Run `plan`, which reads and stages, again and again until its write goes through."""
         while True:
             outcome = plan(write := Write(frees_memory=frees_memory))

@@ -7,9 +7,8 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import batched, groupby
 
-from lookalike.batches import batched
 from lookalike.errors import NotFound
 from lookalike.records import ImageRecord
 from lookalike.storage import Store, index

@@ -7,10 +7,10 @@ import json
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass, field
+from itertools import batched
 
 from pyroaring import BitMap
 
-from lookalike.batches import batched
 from lookalike.storage import index
 from lookalike.storage.collection import BATCH, Collection
 from lookalike.storage.write import Write, stage_log
@@ -110,7 +110,7 @@ class Progress:
     position: int | None
 
     @classmethod
-    def of(cls, collection: Collection) -> "Progress":
+    def of(cls, collection: Collection) -> Progress:
         checked = collection.database.call("HGET", collection.key(_NOTES), "checked")
         position = collection.state().get("duplicates:position")
         return cls(

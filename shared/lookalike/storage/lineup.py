@@ -29,7 +29,7 @@ class Lineup:
     changed: float  # when it last changed over
 
     @classmethod
-    def of(cls, collection: Collection) -> "Lineup":
+    def of(cls, collection: Collection) -> Lineup:
         fields = ("descriptors", "before", "identities", "changed")
         stored = collection.database.call("HMGET", collection.key("state"), *fields)
         names, before, held, changed = ((it or b"").decode().split() for it in stored)

@@ -7,10 +7,9 @@ point costs only time. The old list of collections goes last: while it is there,
 import json
 import secrets
 from collections.abc import Callable
-from itertools import groupby
+from itertools import batched, groupby
 from typing import TYPE_CHECKING
 
-from lookalike.batches import batched
 from lookalike.errors import Conflict, Unavailable
 from lookalike.records import FileRecord, ImageRecord
 from lookalike.records.base import blind
@@ -86,7 +85,7 @@ def claim_format(database: Database) -> None:
         database.call("SET", "format", FORMAT)
 
 
-def migrate(store: "Store", progress: Callable[[str], None] = lambda done: None) -> None:
+def migrate(store: Store, progress: Callable[[str], None] = lambda done: None) -> None:
     """Upgrade the data if it is old and no other process is at it."""
     database, me = store.database, secrets.token_hex(8).encode()
 
@@ -104,7 +103,7 @@ def migrate(store: "Store", progress: Callable[[str], None] = lambda done: None)
         database.pipeline([("UNLINK", key) for key in (_OLD_LIST, _PROGRESS, _RUNNER)])
 
 
-def _upgrade(store: "Store", hold: Callable[[str], None]) -> None:
+def _upgrade(store: Store, hold: Callable[[str], None]) -> None:
     database, collections = store.database, {}
     for name, stored in database.hash(_OLD_LIST).items():
         collection = _move_collection(store, name, **json.loads(stored))
@@ -121,7 +120,7 @@ def _upgrade(store: "Store", hold: Callable[[str], None]) -> None:
             database.call("UNLINK", key)
 
 
-def _move_collection(store: "Store", name: str, uid: str, descriptors: list[str]) -> Collection:
+def _move_collection(store: Store, name: str, uid: str, descriptors: list[str]) -> Collection:
     database, state = store.database, collection_key(uid, "state")
     for field, value in database.hash(f"c:{uid}:state").items():
         if field not in ("images", "pending"):  # they are counted again as the records arrive
@@ -150,7 +149,7 @@ def _move_records(collection: Collection, hold: Callable[[str], None]) -> None:
                 write.expect_field(new_key, row, None)
                 try:
                     write.put(record := upgraded_record(old))
-                except (ValueError, KeyError, TypeError):  # kept as it is, for `check` to name
+                except ValueError, KeyError, TypeError:  # kept as it is, for `check` to name
                     write.do("HSET", new_key, row, old)
                     continue
                 if record.ready:  # for its facts; its vectors are there, so no model runs
@@ -162,9 +161,7 @@ def _move_records(collection: Collection, hold: Callable[[str], None]) -> None:
         database.call("HDEL", old_key, *rows)
 
 
-def _move_tasks(
-    store: "Store", collections: dict[str, Collection], hold: Callable[[], None]
-) -> None:
+def _move_tasks(store: Store, collections: dict[str, Collection], hold: Callable[[], None]) -> None:
     database = store.database
     jobs = [("ZRANGE", f"queue:jobs:{part}", 0, -1) for part in ("waiting", "leased")]
     open_jobs = {job.decode() for part in database.pipeline([*jobs]) for job in part}

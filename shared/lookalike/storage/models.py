@@ -24,7 +24,7 @@ class Models:
     objects: Objects
 
     @classmethod
-    def of(cls, store: Store) -> "Models":
+    def of(cls, store: Store) -> Models:
         return cls(store.database, store.objects)
 
     def newest(self) -> list[Spec]:

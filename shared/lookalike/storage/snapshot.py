@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from lookalike.batches import batched
 from lookalike.records import ImageRecord
 from lookalike.storage.collection import BATCH, Collection
 from lookalike.storage.connection import Command

@@ -2,18 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from itertools import batched
 
-from lookalike.batches import batched
 from lookalike.records.base import Record
 from lookalike.storage.collection import Collection
 from lookalike.storage.write import Write
 
-R = TypeVar("R", bound=Record)
-
 
 @dataclass(frozen=True)
-class Table(Generic[R]):
+class Table[R: Record]:
     collection: Collection
     part: str
     kind: type[R]

@@ -3,11 +3,11 @@
 import secrets
 import time
 from collections.abc import Container
+from itertools import batched
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from lookalike.batches import batched
 from lookalike.errors import NotFound
 from lookalike.schemas.tasks import TaskKind, TaskState
 from lookalike.storage.collection import Collection
@@ -164,7 +164,7 @@ class Tasks:
         for ids in batched(self._listed(collection, _LISTED), 20):
             if not queued:
                 break
-            for task in self.find(collection.uid, ids):
+            for task in self.find(collection.uid, list(ids)):
                 if any(item.row in queued for item in task.items):
                     found.append(task)
                     queued -= {item.row for item in task.items if not item.duplicate}

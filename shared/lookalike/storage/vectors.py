@@ -174,14 +174,14 @@ class Refit:
     asked: float = 0  # when the owner asked for that k
 
     @classmethod
-    def of(cls, state: Mapping[str, bytes]) -> "Refit":
+    def of(cls, state: Mapping[str, bytes]) -> Refit:
         if "refit" not in state:
             return cls()
         version, at, k, images, turnover = map(int, state["refit"].split())
         return cls(version, at, k or None, images, turnover, float(state.get("asked", 0)))
 
     @classmethod
-    def last(cls, collection: Collection) -> "Refit":
+    def last(cls, collection: Collection) -> Refit:
         return cls.of(collection.state())
 
 

@@ -7,9 +7,9 @@ and new value. No use case keeps them up by hand, so none can forget to.
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import batched
 from typing import TYPE_CHECKING
 
-from lookalike.batches import batched
 from lookalike.records import ImageRecord
 from lookalike.storage import index
 from lookalike.storage.database import Transaction
@@ -78,7 +78,7 @@ def objects_of(records: Iterable[ImageRecord | None]) -> set[tuple[Kind, int]]:
     return owned
 
 
-def stage_consequences(collection: "Collection", write: Write) -> None:
+def stage_consequences(collection: Collection, write: Write) -> None:
     changes, counts = list(write.changes()), Counter[str]()
     for row, before, after in changes:
         if after:
@@ -102,7 +102,7 @@ def stage_consequences(collection: "Collection", write: Write) -> None:
         stage_log(collection, write, rows)
 
 
-def stage_log(collection: "Collection", write: Transaction, rows: Iterable[int]) -> None:
+def stage_log(collection: Collection, write: Transaction, rows: Iterable[int]) -> None:
     entry = " ".join(map(str, rows))
     write.do("XADD", collection.key("log"), "MAXLEN", "~", LOG_LENGTH, "0-*", "rows", entry)
 
@@ -115,7 +115,7 @@ def _stage_index(key: str, write: Write, old: set[str], new: set[str]) -> None:
 
 
 def _stage_work(
-    collection: "Collection",
+    collection: Collection,
     write: Write,
     row: int,
     before: ImageRecord | None,

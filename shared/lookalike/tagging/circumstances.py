@@ -24,7 +24,7 @@ class Whereabouts(NamedTuple):
     places: list[str]  # the keys of its city, region and country
 
     @staticmethod
-    def of(facts: Facts) -> "Whereabouts | None":
+    def of(facts: Facts) -> Whereabouts | None:
         (alone := Circumstances()).put(0, "", facts)
         return alone.whereabouts(0)
 

@@ -62,7 +62,7 @@ class _Reading:
         rival = np.where(bears, np.inf, distances).min(axis=1)
         rival = np.where(np.isfinite(rival), rival, np.maximum(bearer, FAR))
         # Many untagged pictures nearer than any bearer mark a subject that nobody has tagged.
-        nearer = np.array([*map(np.searchsorted, near.background, bearer * 0.999)])
+        nearer = np.array([*map(np.searchsorted, near.background, bearer * 0.999, strict=True)])
         from_first = np.take_along_axis(near.between, first[:, None], axis=2)
         is_fellow = bears & (np.arange(bears.shape[1])[:, None] != first[:, None])
         fellow = np.sqrt(np.where(is_fellow, from_first, FAR**2).min(axis=1)).clip(SAME)

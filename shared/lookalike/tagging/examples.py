@@ -54,7 +54,7 @@ class Examples(Protocol):
         """The tags that do not describe a picture. See `context.py`."""
         ...
 
-    def without_context(self) -> "Examples":
+    def without_context(self) -> Examples:
         """The examples as they would be if no image had a context tag."""
         ...
 
@@ -123,7 +123,7 @@ class ExamplesInMemory:
                 context=frozenset(),
             )
 
-    def without_context(self) -> "ExamplesInMemory":
+    def without_context(self) -> ExamplesInMemory:
         return self._plain or self
 
     def nearest(self, vectors: Floats, count: int) -> Rows:
@@ -163,4 +163,5 @@ class Scan:
         distances = self._half_norms - vectors @ self._vectors.T
         if allowed is not None:
             distances = distances[:, usable]
-        return self.rows[usable[np.argpartition(distances, count - 1)[:, :count]]]
+        nearest: Rows = self.rows[usable[np.argpartition(distances, count - 1)[:, :count]]]
+        return nearest

@@ -1,9 +1,8 @@
 """Annotation learned from the nearest tagged images and the tags' names, with no training step."""
 
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import batched, islice
 
-from lookalike.batches import batched
 from lookalike.tagging import Suggestion, calibrator
 from lookalike.tagging.clues import clues_to
 from lookalike.tagging.examples import Asked, Examples

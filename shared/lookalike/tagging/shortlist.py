@@ -109,7 +109,8 @@ class Shortlist:
         parents = [lineage(tag)[-2] if SEPARATOR in tag else None for tag in self.tags]
         columns = {it: at for at, it in enumerate(dict.fromkeys(filter(None, parents)))}
         if not columns:
-            return np.zeros_like(self.labels)
+            nothing: Floats = np.zeros_like(self.labels)
+            return nothing
         parent_of = dict(zip(self.tags, parents, strict=True))
         answered = [filter(None, map(parent_of.get, tags)) for tags in self.near.taught]
         silent = np.pad(1 - incidence(answered, columns), ((0, 0), (0, 1)))  # for flat tags, 0

@@ -4,17 +4,15 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from lookalike.errors import Unavailable
 
 PAUSE_SECONDS = 1
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-def patiently(action: Callable[[], T]) -> T:
+def patiently[T](action: Callable[[], T]) -> T:
     """Repeat an idempotent action until the stores let it through."""
     while True:
         try:

@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Annotated, BinaryIO, Literal, TypeVar
+from typing import Annotated, BinaryIO, Literal
 
 from pydantic import BaseModel, Field, PositiveFloat, ValidationError
 
@@ -24,7 +24,6 @@ SETTINGS = "config.json"
 MAX_BYTES = 16 * 1024**3
 
 Side = Annotated[int, Field(ge=8, le=1_024)]
-Described = TypeVar("Described", bound=BaseModel)
 
 
 class Preprocessing(BaseModel):
@@ -61,7 +60,7 @@ class TokenizerSettings(BaseModel):
     pad_token: str | _Token
 
 
-def read(folder: Path, name: str, kind: type[Described]) -> Described:
+def read[Described: BaseModel](folder: Path, name: str, kind: type[Described]) -> Described:
     try:
         return kind.model_validate_json((folder / name).read_text("utf-8-sig", "replace"))
     except ValidationError as error:

@@ -32,7 +32,7 @@ class Tower:
     def __call__(self, values: ArrayLike, mask: ArrayLike = ()) -> Floats:
         """One input, with no batch dimension -> a unit vector."""
         extras = {"attention_mask": mask, "token_type_ids": np.zeros_like(mask)}
-        feed = {
+        feed: dict[str, np.ndarray] = {
             name: np.array([extras.get(name, values)], _TYPES[kind])
             for name, kind in self._inputs.items()
         }

@@ -47,12 +47,12 @@ class Build:
     graphs: dict[str, str]
 
     @staticmethod
-    def find(runtime: Runtime) -> "Build | None":
+    def find(runtime: Runtime) -> Build | None:
         """The build for this machine, if all of it is still in place."""
         try:
             build = Build(**json.loads(record_of(runtime).read_text()))
             unchanged = stamps_of(Path(build.weights)) == build.stamps
-        except (FileNotFoundError, json.JSONDecodeError):
+        except FileNotFoundError, json.JSONDecodeError:
             return None
         whole = all((folder_of(runtime) / name).exists() for name in build.graphs.values())
         return build if unchanged and whole else None

@@ -66,10 +66,10 @@ class Affine:
     weight: Floats
     bias: Floats
 
-    def then(self, other: "Affine") -> "Affine":
+    def then(self, other: Affine) -> Affine:
         return Affine(self.weight @ other.weight, self.bias @ other.weight + other.bias)
 
-    def after(self, gain: Floats, shift: Floats) -> "Affine":
+    def after(self, gain: Floats, shift: Floats) -> Affine:
         """The map x -> self(x * gain + shift)."""
         return Affine(gain[:, None] * self.weight, shift @ self.weight + self.bias)
 

@@ -25,7 +25,7 @@ class Label:
     unit: str = "line"
     guesses: list[str] = field(default_factory=list)  # further tags, accepted in bulk
 
-    def guessing(self, guesses: list[str]) -> "Label":
+    def guessing(self, guesses: list[str]) -> Label:
         """For an export, which lists these among its tags too. One taken out of those is gone."""
         certain = without(self.tags, guesses)
         return replace(self, tags=certain, guesses=without(self.tags, certain))
@@ -34,7 +34,7 @@ class Label:
     def place(self) -> str:
         return f"{self.unit} {self.line}"
 
-    def merged_with(self, other: "Label") -> "Label":
+    def merged_with(self, other: Label) -> Label:
         for name, value in other.attributes.items():
             if self.attributes.get(name, value) != value:
                 raise BadInput(
@@ -46,7 +46,7 @@ class Label:
         attributes = self.attributes | other.attributes
         return replace(self, tags=tags, guesses=guesses, attributes=attributes).checked()
 
-    def checked(self) -> "Label":
+    def checked(self) -> Label:
         if not self.file:
             raise BadInput(f"{self.place}: the row names no file")
         lists = [it if isinstance(it, list) else [it] for it in self.attributes.values()]

@@ -72,7 +72,7 @@ def _class_names(schema: Any) -> dict[str, dict[int, str | None]]:
         features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
         items = {name: it[0] if isinstance(it, list) else it for name, it in features.items()}
         names = {name: it.get("feature", it).get("names") for name, it in items.items()}
-    except (TypeError, LookupError, ValueError, AttributeError):
+    except TypeError, LookupError, ValueError, AttributeError:
         return {}
     return {name: {-1: None} | dict(enumerate(own)) for name, own in names.items() if own}
 

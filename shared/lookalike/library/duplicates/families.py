@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 
-from lookalike.batches import batched
 from lookalike.files.formats import Format
 from lookalike.library.duplicates.grouping import Group, Standing, groups_of
 from lookalike.library.duplicates.paths import Paths

@@ -7,11 +7,9 @@ keeper, so nothing is chained on by way of a third picture. No pixels are read h
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
 
 from lookalike.verdicts import Kind, Verdict
 
-Key = TypeVar("Key", bound=Hashable)
 Mark = tuple[str, str]  # (a dismissal, a side of it)
 
 _MAX_KEEPERS = 5  # tried for one group
@@ -41,7 +39,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Group(Generic[Key]):
+class Group[Key: Hashable]:
     """`others` has the verdict of `keeper`, as the first, against each other member."""
 
     kind: Kind
@@ -60,7 +58,7 @@ def is_displaced(keeper: Standing, other: Standing, verdict: Verdict) -> bool:
     return verdict.better == 1
 
 
-def groups_of(
+def groups_of[Key: Hashable](
     standings: Mapping[Key, Standing],
     links: Iterable[tuple[Key, Key, Kind]],
     verdict: Callable[[Key, Key], Verdict],
@@ -92,7 +90,7 @@ def groups_of(
     return groups
 
 
-class _Grouper(Generic[Key]):
+class _Grouper[Key: Hashable]:
     def __init__(
         self,
         kind: Kind,

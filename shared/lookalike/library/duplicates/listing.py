@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import batched
 from typing import get_args
 
-from lookalike.batches import batched
 from lookalike.errors import BadInput
 from lookalike.library.duplicates import advice
 from lookalike.library.duplicates.advice import Advice

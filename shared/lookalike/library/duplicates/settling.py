@@ -84,7 +84,7 @@ def _settle(collection: Collection, group: Settlement, step: str) -> list[_Pick]
 
 
 def _picked(group: Settlement, records: Sequence[ImageRecord | None]) -> tuple[_Pick, list[_Pick]]:
-    keeper, *others = map(_pick, [group.keep, *group.spare], records)
+    keeper, *others = map(_pick, [group.keep, *group.spare], records, strict=True)
     if group.keep.name:
         keeper = _Pick(keeper.record, keeper.files[:1])
     by_row: dict[int, _Pick] = {}

@@ -10,6 +10,7 @@ import { Live } from "./live.js";
  * What `load(offset, k)` gives. `last` ends a list that has more than can be asked for.
  * @template T @typedef {{ items: T[], total?: number | null, last?: boolean, [more: string]: any }} Slice
  */
+/** @template T @typedef {{ items: T[], next: number, done: boolean, answer: Slice<T> }} Loaded */
 /**
  * `now` gives an item as it is now, or nothing if it is gone.
  * @template T
@@ -91,10 +92,8 @@ export class List {
     return (this.#growing ??= grow().finally(() => ((this.#growing = null), redraw())));
   }
 
-  /** @typedef {{ items: T[], next: number, done: boolean, answer: Slice<T> }} Loaded */
-
-  /** @param {Omit<Loaded, "answer" | "done"> & Partial<Loaded>} loaded @param {number} k
-   * @returns {Promise<Loaded>} */
+  /** @param {Omit<Loaded<T>, "answer" | "done"> & Partial<Loaded<T>>} loaded @param {number} k
+   * @returns {Promise<Loaded<T>>} */
   async #extend({ items, next, answer }, k) {
     const { keyOf } = this.options;
     const slice = await this.load(next, k);
@@ -107,7 +106,7 @@ export class List {
     };
   }
 
-  /** @returns {Promise<Loaded>} */
+  /** @returns {Promise<Loaded<T>>} */
   async #readAll() {
     const missing = (/** @type {T[]} */ items) =>
       Math.min(Math.max(this.#span - items.length, this.options.size), limits.pageSize);
