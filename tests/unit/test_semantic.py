@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -135,6 +137,22 @@ assert os.environ["ORT_DISABLE_TELEMETRY"] == os.environ["HF_HUB_DISABLE_TELEMET
 """
     environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
     subprocess.run([sys.executable, "-c", script], check=True, env=environment)
+
+
+def test_a_mirror_is_asked_even_with_a_timeout_of_years(tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as mirror:
+        threading.Thread(target=mirror.serve_forever).start()
+        environment = os.environ | {
+            "HF_ENDPOINT": f"http://127.0.0.1:{mirror.server_port}",
+            "HF_HOME": str(tmp_path),
+            "HF_HUB_ETAG_TIMEOUT": "1500000000",
+        }
+        script = f"import {checkpoint.__name__} as it; it.download()"
+        done = subprocess.run(
+            [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+        )
+        mirror.shutdown()
+    assert "404" in done.stderr  # this mirror is empty
 
 
 def test_loading_before_preparing_says_so_and_builds_nothing(tmp_path):

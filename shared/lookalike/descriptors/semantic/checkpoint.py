@@ -29,8 +29,10 @@ TEXT_LENGTH = 64
 
 def download() -> Path:
     """The hub cache's folder for the pinned revision. Files already there cost no request."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    # Mirrors of the hub ask for years here, and httpcore2 overflows on more than 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 86_400)
     try:
         paths = [hf_hub_download(REPOSITORY, name, revision=REVISION) for name in SHA256]
     except Exception as error:  # the hub, its HTTP client and its transfer library share no base
