@@ -13,7 +13,7 @@ from lookalike_cli.common import client, json_option
 from lookalike_cli.output import printable, say, show
 
 if TYPE_CHECKING:
-    from lookalike.schemas.service import Key
+    from lookalike.schemas.service import Key, Worker
 
 port_option = click.option(
     "--port", type=click.IntRange(1, 65_535), default=8420, show_default=True
@@ -116,12 +116,18 @@ def status(as_json: bool) -> None:
     rows = [
         *(["Problem", problem] for problem in found.problems),
         ["Workers", ", ".join(f"{role}: {count}" for role, count in workers.items()) or "none"],
+        *(["Searcher", _share(it)] for it in found.workers if it.role == "searcher"),
         ["Queued", f"{found.queued_images} images, {found.queued_jobs} jobs"],
         *(["Collection", f"{it.name}: {it.images} images"] for it in found.collections),
     ]
     show(found, as_json, rows)
     if found.problems:
         raise SystemExit(1)
+
+
+def _share(searcher: Worker) -> str:
+    held = ", ".join(searcher.collections) or "no collection"
+    return f"{searcher.host}, process {searcher.pid}: holds {held}"
 
 
 @common.listing_group

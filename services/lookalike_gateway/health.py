@@ -10,7 +10,7 @@ from lookalike.errors import Unavailable
 from lookalike.library.collections import describe_collection
 from lookalike.library.descriptors import on_offer
 from lookalike.library.folder_status import outages
-from lookalike.schemas.service import Role, Status
+from lookalike.schemas.service import Role, Status, Worker
 from lookalike.storage import history
 from lookalike.storage.requirements import check_durable
 from lookalike_gateway.access import Caller
@@ -66,7 +66,7 @@ def status(asking: Caller) -> Status:
         report.collections = [describe_collection(collection) for collection in visible]
         report.problems += [outage for collection in visible for outage in outages(collection)]
         report.queued_images, report.queued_jobs = store().extraction.depth(), store().jobs.depth()
-        report.workers = sorted(store().broker.workers(), key=lambda it: (it.role, it.id))
+        report.workers = _workers({it.name for it in visible})
     return report
 
 
@@ -76,6 +76,12 @@ def require_room() -> None:
     store().objects.require_room(2 * (request.content_length or 0))
     if (waiting := store().extraction.backlog()) >= gateway().settings.max_backlog:
         raise Unavailable(f"{waiting} images wait for extraction. Uploads resume as they drain.")
+
+
+def _workers(visible: set[str]) -> list[Worker]:
+    held = {it.id: sorted(it.collections & visible) for it in store().broker.searchers()}
+    workers = sorted(store().broker.workers(), key=lambda it: (it.role, it.id))
+    return [it.model_copy(update={"collections": held.get(it.id, [])}) for it in workers]
 
 
 def _require_backups() -> None:

@@ -1,4 +1,4 @@
-"""Keeps a mirror of each collection, and hands each question to the code that answers it."""
+"""Keeps a mirror of each collection in its share, and hands each question to its answerer."""
 
 import logging
 import threading
@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from pydantic import BaseModel
 
-from lookalike.errors import LookalikeError, NotFound, Unavailable, Withdrawn
+from lookalike.errors import LookalikeError, NotFound, StillLoading, Unavailable, Withdrawn
 from lookalike.mirror.collection import Mirror
 from lookalike.mirror.fingerprints import Fingerprints
 from lookalike.mirror.snapshots import Snapshots
@@ -26,6 +26,7 @@ from lookalike.schemas.tagging import BulkAccept, ReviewSize, SuggestionPage, Ta
 from lookalike.storage import Store
 from lookalike.storage.collection import Collection
 from lookalike.workers.descriptors import Descriptors
+from lookalike.workers.share import Share
 from lookalike.workers.watchdog import Watchdog
 from lookalike_searcher import batch, browsing, listing, suggestions, vocabulary
 from lookalike_searcher.copies import differences
@@ -63,12 +64,14 @@ class Searcher:
         descriptors: Descriptors,
         watchdog: Watchdog,
         snapshots: Snapshots,
+        share: Share,
         suggest_seconds: float = 0,
     ) -> None:
         self._store = store
         self._watchdog = watchdog
         self._descriptors = descriptors
         self._snapshots = snapshots
+        self._share = share
         self._fingerprints = Fingerprints(store.objects)
         self._builder = ThreadPoolExecutor(1)
         self._mirrors: dict[str, Mirror] = {}
@@ -85,9 +88,11 @@ class Searcher:
         )
 
     def warm_up(self) -> None:
-        """Load each collection's first index and the models, so that no query waits for them."""
-        mirrors = [self._mirror(collection) for collection in self._store.collections.all()]
-        for mirror in mirrors:
+        """Load its share's first indexes and the models, so that no query waits for them."""
+        for collection in self._store.collections.all():
+            if not self._share.includes(collection.name):
+                continue
+            mirror = self._mirror(collection)
             if mirror.position is None:
                 self._snapshots.restore(mirror)
             for spec in self._descriptors.of(mirror.collection)[:1]:
@@ -95,7 +100,10 @@ class Searcher:
                     mirror.prepare(spec)
         for spec in self._descriptors.offered():
             self._descriptors.warm_up(spec)
-        for mirror in mirrors:
+        for uid, mirror in list(self._mirrors.items()):
+            if not self._share.includes(mirror.collection.name):  # another has started meanwhile
+                del self._mirrors[uid]
+                continue
             with suppress(NotFound):
                 mirror.catch_up()
                 mirror.await_indexes()
@@ -104,18 +112,25 @@ class Searcher:
         """Follow the logs and the centroids between queries, so that a query has little to do."""
         mirrored = set(self._mirrors)
         collections = {it.uid: it for it in self._store.collections.all()}
-        for uid in mirrored - collections.keys():
-            del self._mirrors[uid]
-            self._upkeep.pop(uid, None)
+        for uid in mirrored:
+            if uid not in collections or self._share.is_handed_over(collections[uid].name):
+                del self._mirrors[uid]
+                self._upkeep.pop(uid, None)
+        self._share.loaded &= {it.name for it in collections.values() if it.uid in self._mirrors}
         self._snapshots.keep_only(collections)
         for collection in collections.values():
+            if collection.uid not in self._mirrors and not self._share.includes(collection.name):
+                self._snapshots.drop_if_erased(collection)
+                continue
             mirror, specs = self._mirror(collection), self._descriptors.of(collection)
             for spec in set(specs) - self._warm:  # an own model, before it takes over
                 self._warm.add(spec)
                 self._answering.submit(self._descriptors.warm_up, spec)
             with mirror.turns.taken(), suppress(NotFound):
-                mirror.catch_up()
+                self._catch_up(mirror)
                 mirror.hold_only(specs)
+                if all(map(mirror.has_space, specs)):
+                    self._share.loaded |= {collection.name}
                 self._ask_for_names(mirror)
                 if self._upkeep[collection.uid].is_due(mirror):
                     self._store.submit_once(collection, "suggest", periodic=True)
@@ -147,11 +162,14 @@ class Searcher:
         image: str | None,
         still_wanted: Callable[[], None],
     ) -> str:
-        mirror = self._mirror(self._store.collections.get(name))
+        collection = self._store.collections.get(name)
+        if collection.uid not in self._mirrors and self._share.is_served_elsewhere(name):
+            raise StillLoading("The collection is moving to another searcher.")
+        mirror = self._mirror(collection)
         borrowed = self._store.broker.borrow(image) if image else nullcontext()
         with borrowed as upload, mirror.turns.taken(still_wanted):
             still_wanted()
-            mirror.catch_up()
+            self._catch_up(mirror)
             if question == "search":
                 return self._search(mirror, body, upload)
             found = self._work_out(mirror, question, body)
@@ -184,6 +202,11 @@ class Searcher:
         )
         mirror.collection = collection  # its descriptors may have changed
         return mirror
+
+    def _catch_up(self, mirror: Mirror) -> None:
+        if mirror.position is None:
+            self._snapshots.restore(mirror)
+        mirror.catch_up()
 
     def _ask_for_names(self, mirror: Mirror) -> None:
         for spec in self._descriptors.of(mirror.collection):

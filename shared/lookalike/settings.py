@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     daily_backups: int = Field(7, ge=0)
 
     threads: int | None = Field(None, ge=1)
+    searchers_per_collection: int = Field(2, ge=1)
     max_backlog: int = Field(100_000, ge=1)
     refit_seconds: float = Field(60, gt=0)
     scan_seconds: float = Field(300, gt=0)

@@ -96,6 +96,9 @@ def test_a_cluster_opens_and_its_images_are_tagged(visit, stack, collection, col
 def test_the_status_page_reclusters_and_manages_collections(visit, stack, collection, colours):
     page = visit(collection, "/status", {"refusals": [404]})
     expect(page.get_by_role("list", name="Workers")).to_contain_text("Searcher")
+    expect(page.get_by_role("list", name="Workers")).to_contain_text(
+        collection.name, timeout=30_000
+    )
     version = collection.clusters().version
     page.get_by_role("button", name="Recluster now").click()
     expect(page.get_by_text("The clusters are refitted")).to_be_visible()

@@ -1,9 +1,11 @@
 """A searcher within the test's own process, so that the test decides what is slow and when."""
 
+import gc
 import io
 import json
 import socket
 import threading
+import weakref
 from contextlib import nullcontext, suppress
 from types import SimpleNamespace
 
@@ -17,6 +19,7 @@ from lookalike.mirror.snapshots import Snapshots
 from lookalike.schemas.service import Worker
 from lookalike.storage.collection import Collection
 from lookalike.storage.vectors import Vectors
+from lookalike.workers.share import Share
 from lookalike_gateway.context import _has_left
 from lookalike_searcher import searcher as searcher_module
 from lookalike_searcher.searcher import Searcher
@@ -30,9 +33,10 @@ def start(bench, tmp_path, monkeypatch):
 
     def started():
         no_watchdog = SimpleNamespace(watching=nullcontext)
-        searcher = Searcher(bench.store, bench.descriptors, no_watchdog, Snapshots(tmp_path))
+        share = Share(bench.store.broker, "here", "seat", 1)
+        searcher = Searcher(bench.store, bench.descriptors, no_watchdog, Snapshots(tmp_path), share)
         searcher.warm_up()
-        monkeypatch.setattr(bench.store.broker, "_send", lambda _, *it: searcher.handle(*it))
+        monkeypatch.setattr(bench.store.broker, "_send", lambda _, *it, to: searcher.handle(*it))
         return searcher
 
     present = Worker(id="here", role="searcher", host="", pid=0, descriptors=[])
@@ -105,6 +109,27 @@ def test_a_repeated_search_is_not_worked_out_again_until_something_changes(
     assert search(bench, like=[first.id]) == []
 
 
+def test_a_mirror_that_is_handed_over_is_freed_without_the_garbage_collector(
+    bench, start, monkeypatch
+):
+    first, _ = bench.add([jpeg(1), jpeg(2)], tags=["a"])
+    searcher = start()
+    gc.disable()
+    try:
+        searcher.keep_up()
+        search(bench, like=[first.id], tags=["a"])
+        mirror = searcher._mirrors[bench.collection.uid]
+        space = mirror.space(SPECS["classic"])
+        parts = [weakref.ref(it) for it in (mirror, mirror.catalog, space, space.index)]
+        del mirror, space
+        monkeypatch.setattr(Share, "includes", lambda *_: False)
+        monkeypatch.setattr(Share, "is_handed_over", lambda *_: True)
+        searcher.keep_up()
+        eventually(lambda: not any(part() is not None for part in parts), 10)
+    finally:
+        gc.enable()
+
+
 def test_a_caller_has_left_when_it_has_closed_its_connection():
     ours, theirs = socket.socketpair()
     with ours, flask.Flask("").test_request_context(environ_base={"gunicorn.socket": ours}):
@@ -164,6 +189,24 @@ class TestSnapshots:
         bench.erase([record.row])
         assert not held()
         assert eventually(lambda: (found := held()) is not None and [found]) == [[]]
+
+    def test_one_that_was_handed_over_stays_until_something_is_erased(
+        self, bench, saved, monkeypatch
+    ):
+        monkeypatch.setattr(Share, "includes", lambda *_: False)
+        monkeypatch.setattr(Share, "is_handed_over", lambda *_: True)
+        saved.searcher.keep_up()
+        assert saved.path.exists()
+        bench.erase([saved.records[0].row])
+        saved.searcher.keep_up()
+        assert not saved.path.exists()
+
+    def test_a_searcher_that_takes_over_begins_from_it(self, bench, start, saved, monkeypatch):
+        monkeypatch.setattr(Share, "includes", lambda *_: False)
+        start()
+        monkeypatch.setattr(Collection, "scan", None)
+        monkeypatch.setattr(Vectors, "scan", None)
+        assert len(search(bench, like=[saved.records[0].id])) == 3
 
     def test_it_goes_with_its_collection(self, bench, saved):
         bench.drop(bench.collection)

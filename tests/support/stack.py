@@ -102,6 +102,12 @@ class Stack:
         recorded = json.loads(processes_file(self.data).read_text())["processes"]
         return {name: entry["pid"] for name, entry in recorded.items()}
 
+    def shares(self):
+        """The collections that each live searcher holds, by the searcher's name."""
+        names = {pid: name for name, pid in self.pids().items()}
+        searchers = [it for it in self.client.status().workers if it.role == "searcher"]
+        return {names.get(it.pid): it.collections for it in searchers}
+
     def cli(self, *arguments, check=True):
         done = subprocess.run(
             [*COMMAND, *map(str, arguments)], env=self.environment, capture_output=True, text=True

@@ -1,7 +1,9 @@
 """The learned annotator, fed from a collection in memory."""
 
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import batched
 
 import numpy as np
@@ -42,7 +44,8 @@ class Annotator:
         self._set_against: tuple[Names | None, Floats | None] = None, None
         self._names: Names | None = None
         self._places: tuple[object, Places] | None = None
-        self._together = Together(self.annotate_all)
+        # Weakly, so that the index is freed as soon as its mirror is let go.
+        self._together = Together(partial(Annotator.annotate_all, weakref.proxy(self)))
 
     def refresh(self, catalog: Catalog, space: Space, vocabulary: Vocabulary) -> None:
         self._catalog, self._space, self._vocabulary = catalog, space, vocabulary

@@ -1,7 +1,9 @@
 """A whole collection in memory, kept current by following its log."""
 
+import weakref
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, Future, wait
+from functools import partial
 from itertools import batched
 from typing import NamedTuple
 
@@ -60,7 +62,8 @@ class Mirror:
         self._backgrounds: dict[Spec, Background] = {}
         self._declared: dict[str, Keyword] = {}
         self._vocabulary: tuple[object, Vocabulary] | None = None
-        self._context_finder = ContextFinder(self._first_vectors)
+        # Weakly, as the garbage collector does not look at a searcher's first mirrors.
+        self._context_finder = ContextFinder(partial(Mirror._first_vectors, weakref.proxy(self)))
         self._context_version: object = None
 
     def catch_up(self) -> None:

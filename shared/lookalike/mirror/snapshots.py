@@ -13,6 +13,7 @@ import shutil
 import sys
 import time
 from collections.abc import Container
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -45,7 +46,7 @@ class Snapshots:
         collection = mirror.collection
         try:
             with (self._folder / collection.uid).open("rb") as file:
-                code, _, receipt = file.readline(200).decode().strip().partition(" ")
+                code, receipt, _ = _heading_of(file)
                 if code != _code_digest() or not receipts.holds(collection, receipt):
                     Path(file.name).unlink(missing_ok=True)
                     return False
@@ -75,7 +76,7 @@ class Snapshots:
         is_due = saved != mirror.contents_version and time.monotonic() - at >= PAUSE_SECONDS
         if is_small or is_writing or not is_due or mirror.is_building:
             return
-        heading = f"{_code_digest()} {receipts.issue(mirror.collection)}\n"
+        heading = f"{_code_digest()} {receipts.issue(mirror.collection)} {int(erased or 0)}\n"
         self._note(mirror)
         self._writer = os.fork()
         if not self._writer:
@@ -87,6 +88,13 @@ class Snapshots:
                 os._exit(0)
             finally:
                 os._exit(1)
+
+    def drop_if_erased(self, collection: Collection) -> None:
+        """For one that is no longer mirrored here, and so would not be replaced."""
+        path = self._folder / collection.uid
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            if _heading_of(file)[2] != str(int(collection.state().get("erased", 0))):
+                path.unlink()
 
     def keep_only(self, uids: Container[str]) -> None:
         """Remove those of deleted collections, and what a killed writer left."""
@@ -145,6 +153,11 @@ class _Reader(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         found = super().find_class(module, name)
         return (lambda: self._collection) if found is _handle else found
+
+
+def _heading_of(file: BinaryIO) -> list[str]:
+    """The digest of the code, the receipt, and the log's position at the last erasure."""
+    return [*file.readline(200).decode(errors="replace").split(), "", "", ""][:3]
 
 
 def _handle() -> None:

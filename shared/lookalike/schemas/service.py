@@ -20,6 +20,7 @@ class Worker(Answer):
     pid: int
     descriptors: list[str]
     device: Literal["cpu", "gpu"] = Field("cpu", description="Where it runs models")
+    collections: list[str] = Field([], description="Those that a searcher has in memory")
 
 
 class Status(Answer):

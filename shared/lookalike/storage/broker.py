@@ -13,12 +13,14 @@ from typing import Any, BinaryIO
 
 import redis
 from celery import Celery
+from kombu.entity import Queue
 from kombu.exceptions import KombuError
 
 from lookalike.errors import LookalikeError, Unavailable, Withdrawn, error_for
 from lookalike.schemas.questions import Question
 from lookalike.schemas.service import Role, Worker
 from lookalike.storage.connection import Command, Connection
+from lookalike.storage.routing import Holder, Route, route
 
 QUEUES: dict[Role, str] = {"extractor": "extract", "clusterer": "cluster", "searcher": "search"}
 
@@ -26,12 +28,20 @@ _ANSWER_SECONDS = 120
 _SILENCE_SECONDS = 15
 _WITHDRAWN_SECONDS = 600
 _PRESENCE_SECONDS = 5
+_LIST_SECONDS = 0.5  # for which the list of searchers is used again
 _CHUNK_BYTES = 1024 * 1024
+
+
+def queue_of(role: Role, worker_id: str | None = None) -> Queue:
+    """A role's common queue, or one worker's own. Undeclared, it leaves no key once it is empty."""
+    name = f"{QUEUES[role]}.{worker_id}" if worker_id else QUEUES[role]
+    return Queue(name, no_declare=True)  # type: ignore[no-untyped-call]
 
 
 class Broker:
     def __init__(self, url: str) -> None:
         self._redis = Connection(url, "The broker")
+        self._listed: tuple[float, list[Holder]] = (0, [])
         self.celery = Celery("lookalike", set_as_current=False, fixups=[])
         self.celery.conf.update(
             # Not `broker_url`, which another program's CELERY_BROKER_URL would override.
@@ -80,27 +90,34 @@ class Broker:
 
         It is withdrawn once its caller `has_left`.
         """
-        searchers = self._searchers()
+        way = route(collection, self._recent_searchers())
         reply_to, began = secrets.token_hex(16), time.monotonic()
         deaths, repeated = 0, False
         with self._lend(image) as image_id, self._withdrawn_on_failure(reply_to):
             arguments = (reply_to, question, collection, body, image_id)
-            self._send("searcher", *arguments)
+            self._send("searcher", *arguments, to=way.searcher)
             while not (reply := self._redis.call("BLPOP", f"reply:{reply_to}", 0.25)):
+                if way.searcher:  # should it be dead, nobody will empty its queue
+                    own_queue = queue_of("searcher", way.searcher).name
+                    self._redis.call("EXPIRE", own_queue, _ANSWER_SECONDS)
                 if has_left():
                     raise Withdrawn("The caller left before the answer.")
                 if (waited := time.monotonic() - began) > _ANSWER_SECONDS:
                     raise Unavailable("No searcher answered in time. They are overloaded.")
-                earlier, searchers = searchers, self._searchers()
-                if earlier - searchers:  # the one that is gone may have taken the question along
+                searchers = self._recent_searchers()
+                live = frozenset(it.id for it in searchers if it.is_ready)
+                if way.takers - live:  # the one that is gone may have taken the question along
                     if (deaths := deaths + 1) > 1:  # a third would fare no better
                         raise Unavailable("Two searchers died on this query. Is the image damaged?")
-                    self._send("searcher", *arguments)
                 elif waited > _SILENCE_SECONDS and not (
-                    repeated or deaths or self.waiting("searcher")
+                    repeated or deaths or self.waiting("searcher", way.searcher)
                 ):
                     repeated = True  # it went down with a connection, or with the broker
-                    self._send("searcher", *arguments)
+                else:
+                    way = way if way.searcher else Route(None, live)
+                    continue
+                way = route(collection, searchers)
+                self._send("searcher", *arguments, to=way.searcher)
         status, answer = int(reply[1][:3]), bytes(reply[1][3:])
         if status != 200:
             raise error_for(status, answer.decode())
@@ -123,17 +140,21 @@ class Broker:
         return image
 
     def announce(self, worker: Worker) -> None:
-        self._redis.pipeline(
-            [
-                ("MULTI",),
-                ("HSET", "workers", worker.id, worker.model_dump_json()),
-                ("HEXPIRE", "workers", _PRESENCE_SECONDS, "FIELDS", 1, worker.id),
-                ("EXEC",),
-            ]
-        )
+        self._note("workers", worker)
+
+    def hold(self, holder: Holder) -> bool:
+        """Say what a searcher holds. Returns whether the broker knew nothing of it."""
+        return self._note("holders", holder)
 
     def retire(self, worker: Worker) -> None:
-        self._redis.call("HDEL", "workers", worker.id)
+        self._redis.pipeline([("HDEL", key, worker.id) for key in ("workers", "holders")])
+
+    def searchers(self) -> list[Holder]:
+        """Also those that are still starting."""
+        ready = {it.id: Holder(id=it.id, seat=it.id) for it in self.workers("searcher")}
+        holders = map(Holder.model_validate_json, self._redis.hash("holders").values())
+        found = ready | {it.id: it for it in holders}
+        return [it.model_copy(update={"is_ready": it.id in ready}) for it in found.values()]
 
     def workers(self, role: Role | None = None) -> list[Worker]:
         workers = map(Worker.model_validate_json, self._redis.hash("workers").values())
@@ -153,18 +174,35 @@ class Broker:
     def counters(self) -> dict[str, int]:
         return {event: int(value) for event, value in self._redis.hash("counters").items()}
 
-    def waiting(self, role: Role) -> int:
-        """The messages that no worker has taken yet."""
-        return int(self._redis.call("LLEN", QUEUES[role]))
+    def waiting(self, role: Role, worker_id: str | None = None) -> int:
+        """The messages that have not been taken yet, from the common queue or a worker's own."""
+        return int(self._redis.call("LLEN", queue_of(role, worker_id).name))
 
-    def _searchers(self) -> set[str]:
-        if searchers := {worker.id for worker in self.workers("searcher")}:
-            return searchers
-        raise Unavailable("No searcher is running.")
+    def _note(self, key: str, entry: Worker | Holder) -> bool:
+        """For a few seconds. Returns whether it is new."""
+        *_, (added, _) = self._redis.pipeline(
+            [
+                ("MULTI",),
+                ("HSET", key, entry.id, entry.model_dump_json()),
+                ("HEXPIRE", key, _PRESENCE_SECONDS, "FIELDS", 1, entry.id),
+                ("EXEC",),
+            ]
+        )
+        return bool(added)
 
-    def _send(self, role: Role, *arguments: Any) -> None:
+    def _recent_searchers(self) -> list[Holder]:
+        """At least one of them is ready."""
+        until, searchers = self._listed
+        if (now := time.monotonic()) > until:
+            searchers = self.searchers()
+            if not any(it.is_ready for it in searchers):
+                raise Unavailable("No searcher is running.")
+            self._listed = now + _LIST_SECONDS, searchers
+        return searchers
+
+    def _send(self, role: Role, *arguments: Any, to: str | None = None) -> None:
         try:
-            self.celery.send_task(QUEUES[role], arguments, queue=QUEUES[role], argsrepr="")
+            self.celery.send_task(QUEUES[role], arguments, queue=queue_of(role, to), argsrepr="")
         except (KombuError, redis.RedisError) as error:
             raise Unavailable(f"The broker cannot be reached: {error}") from error
 

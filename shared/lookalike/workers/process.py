@@ -14,7 +14,7 @@ from lookalike.logs import log_as_json
 from lookalike.schemas.service import Role, Worker
 from lookalike.settings import Settings
 from lookalike.storage import Store
-from lookalike.storage.broker import QUEUES
+from lookalike.storage.broker import QUEUES, queue_of
 from lookalike.storage.migration import migrate
 from lookalike.storage.requirements import check_servers
 from lookalike.workers.deafness import Deafness
@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 Handler = Callable[..., None]
 
+OWN_ID = secrets.token_hex(6)
+
 
 def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
     """`start` sets the worker up, and returns what handles its Celery messages."""
@@ -31,7 +33,7 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
     settings = Settings()
     store = Store.connect(settings)
     me = Worker(
-        id=secrets.token_hex(6),
+        id=OWN_ID,
         role=role,
         host=socket.gethostname(),
         pid=os.getpid(),
@@ -57,7 +59,8 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
     except LookalikeError as error:
         raise SystemExit(str(error)) from error
 
-    deafness = Deafness(handle, lambda: store.broker.waiting(role))
+    addressees = (None, me.id)  # the common queue, and its own
+    deafness = Deafness(handle, lambda: sum(store.broker.waiting(role, it) for it in addressees))
 
     def announce() -> None:
         if deafness.check():
@@ -66,12 +69,13 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
         store.broker.announce(me)
 
     celery = store.broker.celery
+    queues = [celery.amqp.queues.add(queue_of(role, it)).name for it in addressees]
     celery.task(deafness.handle, name=QUEUES[role])
     # The solo pool: forking breaks the model runtime, and the other pools exit when Redis does.
     consumer = celery.WorkController(
         pool_cls="solo",
         concurrency=1,
-        queues=[QUEUES[role]],
+        queues=queues,
         without_gossip=True,
         without_heartbeat=True,
         without_mingle=True,

@@ -89,12 +89,13 @@ function collectionRow(info) {
 }
 
 /** @param {Api["Worker"]} worker */
-function workerRow({ id, role, host, pid, device }) {
+function workerRow({ id, role, host, pid, device, collections }) {
+  const share = role === "searcher" && `holds ${collections?.join(", ") || "no collection"}`;
   const title = role[0].toUpperCase() + role.slice(1);
   return row(
     id,
     title,
-    [`${host}, process ${pid}`, device?.toUpperCase()],
+    [`${host}, process ${pid}`, device?.toUpperCase(), share],
     h("span.health", {}, "Live"),
   );
 }
