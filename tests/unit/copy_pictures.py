@@ -26,8 +26,9 @@ def photo(name, long_side=384):
 
 def stored(picture):
     """The fingerprint that a service makes: from a thumbnail, not from the original."""
-    thumbnail = picture.copy()
-    thumbnail.thumbnail((384, 384), Image.Resampling.LANCZOS)
+    scale = min(384 / max(picture.size), 1)
+    size = [max(round(side * scale), 1) for side in picture.size]
+    thumbnail = picture.resize(size, Image.Resampling.LANCZOS)
     return Fingerprint.of(recompressed(thumbnail, 80))
 
 

@@ -76,9 +76,7 @@ def _contents(name: bytes, kind: bytes, contents: bytes) -> bytes:
 
 
 def _scale_transparent_colour(image: PngImageFile, depth: int) -> None:
-    """Pillow brings these samples to 8 bits, but not the one colour that is transparent."""
+    """Pillow brings 16-bit colours to 8 bits, but not the one colour that is transparent."""
     key = image.info.get("transparency")
-    if key is not None and image.mode == "L" and depth < 8:
-        image.info["transparency"] = key * 255 // (2**depth - 1)
-    elif key is not None and image.mode == "RGB" and depth == 16:
+    if key is not None and image.mode == "RGB" and depth == 16:
         image.info["transparency"] = tuple(sample >> 8 for sample in key)

@@ -168,9 +168,27 @@ def test_a_16_bit_png_matches_its_8_bit_twin(mode, colour_type):
 
 @pytest.mark.parametrize("options", [{"lossless": True}, {"lossless": False, "distance": 0.5}])
 def test_a_16_bit_jpeg_xl_in_linear_light_matches_its_8_bit_twin(options):
-    # This encoder declares 16-bit samples to be linear.
-    data = imagecodecs.jpegxl_encode((light_of(scene()) * 65535).astype(np.uint16), **options)
+    light = (light_of(scene()) * 65535).astype(np.uint16)
+    data = imagecodecs.jpegxl_encode(light, transfer="linear", **options)
     assert distance(read(data).pixels, scene()) < 2
+
+
+def test_a_jpeg_xl_with_premultiplied_alpha_matches_its_twin():
+    faint = scene().convert("RGBA")
+    faint.putalpha(100)
+    data = imagecodecs.jpegxl_encode(np.asarray(faint.convert("RGBa")), extrasample="assocalpha")
+    for other in (data, save(faint, "JXL")):
+        assert distance(read(other).pixels, read(save(faint, "PNG")).pixels) < 1
+
+
+@pytest.mark.parametrize(("bits", "kind"), [(4, np.uint8), (12, np.uint16), (32, np.float32)])
+def test_a_jpeg_xl_of_any_depth_and_with_further_channels_matches_its_twin(bits, kind):
+    shares = np.asarray(scene()) // 17 / 15
+    samples = shares if bits == 32 else np.rint(shares * (2**bits - 1))
+    samples = np.dstack([samples, samples[..., :2]]).astype(kind)
+    options = {"photometric": "rgb", "hasalpha": False, "transfer": "srgb", "lossless": True}
+    data = imagecodecs.jpegxl_encode(samples, bitspersample=bits, **options)
+    assert distance(read(data).pixels, Image.fromarray(np.rint(shares * 255).astype(np.uint8))) == 0
 
 
 @pytest.mark.parametrize("depth", [np.float16, np.float32])

@@ -3,6 +3,7 @@ import struct
 import subprocess
 import sys
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
@@ -81,9 +82,8 @@ def claims_too_many_pixels(kind):
             at, patch = 18, struct.pack("<IHHII", side, 257, 4, 1, side)
         case "HEIF" | "AVIF":
             at, patch = data.index(b"ispe") + 8, struct.pack(">II", side, side)
-        case "JXL":
-            bits = 2 << 1 | (side - 1) << 3 | 1 << 21 | 3 << 24  # height, square, all else default
-            return b"\xff\x0a" + bits.to_bytes(64, "little")
+        case "JXL":  # its frames are counted first, so it has to be whole
+            return imagecodecs.jpegxl_encode(np.zeros((side, side), np.uint8), effort=1)
     return data[:at] + patch + data[at + len(patch) :]
 
 
