@@ -1,6 +1,7 @@
 """From rows to the results that a caller sees."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import batched, chain
 from typing import Any
 
@@ -16,6 +17,7 @@ from lookalike.storage.vectors import Vectors
 from lookalike.turns import give_way
 
 _AT_ONCE = 50
+_USUAL_BYTES = 2_000
 
 
 class ResultMaker:
@@ -24,14 +26,17 @@ class ResultMaker:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror = mirror
         self._records: dict[int, ImageRecord] = {}
-        self._fields: dict[int, dict[str, Any]] = {}
+        self._plain: dict[int, Result] = {}
 
     def records(self, rows: Iterable[int]) -> list[ImageRecord]:
         """Those that are still there."""
         rows = list(rows)
         unread = {row for row in rows if row not in self._records}
         for some in _giving_way(unread):
-            self._records |= self._mirror.collection.records(some)
+            for stored in self._mirror.collection.stored_records(some):
+                record, plain = (_recently_read if len(stored) <= _USUAL_BYTES else _read)(stored)
+                if plain:
+                    self._records[record.row], self._plain[record.row] = record, plain
         return [self._records[row] for row in rows if row in self._records]
 
     def results(self, query: Query, scored: Mapping[int, dict[str, Any]]) -> list[Result]:
@@ -46,13 +51,8 @@ class ResultMaker:
                 fields |= {"name": file.name, "size": file.size, "attributes": passing.attributes}
             if row in vectors:
                 fields |= {"vector": vectors[row]}
-            results.append(self._result(record, fields))
+            results.append(self._plain[row].model_copy(update=fields))
         return results
-
-    def _result(self, record: ImageRecord, fields: dict[str, Any]) -> Result:
-        if record.row not in self._fields:
-            self._fields[record.row] = image_fields(record) | {"score": 1.0, "relevance": 1.0}
-        return Result.model_validate(self._fields[record.row] | fields)
 
     def _vectors(self, query: Query, records: list[ImageRecord]) -> dict[int, list[float]]:
         collection = self._mirror.collection
@@ -62,11 +62,20 @@ class ResultMaker:
         return dict(zip(rows.tolist(), vectors.tolist(), strict=True))
 
 
+def _read(stored: bytes) -> tuple[ImageRecord, Result | None]:
+    """With its result in a listing, if it is shown."""
+    record = ImageRecord.model_validate_json(stored)
+    return record, Result(**image_fields(record), score=1, relevance=1) if record.shown else None
+
+
+_recently_read = lru_cache(4_096)(_read)  # by the very bytes, so it is never out of date
+
+
 def as_annotations(mirror: Mirror, found: Iterable[tuple[str, float]]) -> list[Annotation]:
     return [Annotation(tag=mirror.spelling(key), confidence=round(p, 4)) for key, p in found]
 
 
-def _giving_way[T](items: Iterable[T]) -> Iterator[Iterable[T]]:
+def _giving_way[T](items: Iterable[T]) -> Iterator[tuple[T, ...]]:
     """A page of a thousand takes long, and a usual one should not go to the back of the line."""
     for number, some in enumerate(batched(items, _AT_ONCE)):
         if number:

@@ -172,7 +172,12 @@ class Searcher:
             self._catch_up(mirror)
             if question == "search":
                 return self._search(mirror, body, upload)
-            found = self._work_out(mirror, question, body)
+            found: BaseModel
+            if question == "search-batch" and upload:
+                queries = Batch.model_validate_json(upload.read())
+                found = batch.search_all(mirror, queries, self._fingerprints)
+            else:
+                found = self._work_out(mirror, question, body)
         return found.model_dump_json()
 
     def _search(self, mirror: Mirror, body: str, upload: BinaryIO | None) -> str:
@@ -190,8 +195,6 @@ class Searcher:
             pair = ImagePair.model_validate_json(body)
             with self._watchdog.watching():
                 return differences(self._store, mirror.collection, pair, self._fingerprints)
-        if question == "search-batch":
-            return batch.search_all(mirror, Batch.model_validate_json(body), self._fingerprints)
         schema, answer = _ANSWERS[question]
         return answer(mirror, schema.model_validate_json(body))
 

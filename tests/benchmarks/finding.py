@@ -116,14 +116,14 @@ def batches(bench):
         settle(bench.stack)
         post = partial(_post, bench.stack, collection)
         for k in (10, 20):
-            rounds = [
+            hundreds = (  # neither side repeats the other's queries
                 [{"vector": vector, "k": k} for vector in real[start::10].tolist()]
-                for start in range(7)
-            ]
+                for start in range(10)
+            )
             singly, together = medians(
-                rounds,
-                lambda queries, post=post: [post("search", query) for query in queries],
-                lambda queries, post=post: post("search/batch", {"queries": queries}),
+                list(itertools.batched(hundreds, 2)),
+                lambda both, post=post: [post("search", query) for query in both[0]],
+                lambda both, post=post: post("search/batch", {"queries": both[1]}),
             )
             figures = f"{together:.0f} ms against {singly:.0f} ms: {singly / together:.1f}x"
             report(f"a batch of 100 among {count:,}, k = {k}", figures)

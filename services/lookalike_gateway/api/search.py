@@ -1,3 +1,4 @@
+import io
 from typing import Annotated, Any, BinaryIO, cast
 
 from flask import request
@@ -7,7 +8,7 @@ from lookalike.errors import BadInput
 from lookalike.files.formats import HEAD_BYTES, sniff
 from lookalike.schemas.base import Body
 from lookalike.schemas.filters import FacetQuery, Facets, Filter
-from lookalike.schemas.questions import Passing
+from lookalike.schemas.questions import Nothing, Passing
 from lookalike.schemas.search import Answers, Batch, Query, Results
 from lookalike.storage.collection import Collection
 from lookalike_gateway.context import ask
@@ -53,7 +54,8 @@ def read_query[Asked: Body](kind: type[Asked]) -> tuple[Asked, BinaryIO | None]:
 @api.route("POST /search/batch", access="read")
 def search_batch(collection: Collection, body: Batch) -> Annotated[bytes, Answers]:
     """Answer many queries at once"""
-    return ask("search-batch", collection, body)
+    # Attached, as a message would take longer to encode so many vectors than to search for them.
+    return ask("search-batch", collection, Nothing(), io.BytesIO(json_body()))
 
 
 @api.route("POST /facets", access="read")

@@ -79,6 +79,11 @@ class Collection:
     def records_with_hidden(self, rows: Iterable[int]) -> dict[int, ImageRecord]:
         return {record.row: record for record, _ in self._read(list(rows))}
 
+    def stored_records(self, rows: Sequence[int]) -> list[bytes]:
+        """Unparsed, and with the hidden ones."""
+        found = self.database.call("HMGET", self.key("images"), *rows) if rows else []
+        return list(filter(None, found))
+
     def scan(self, *, with_hidden: bool = False) -> Iterator[ImageRecord]:
         """Every record, oldest first. Each that exists throughout comes exactly once."""
         read = self.records_with_hidden if with_hidden else self.records
@@ -242,5 +247,4 @@ class Collection:
         return list((stored or b"").decode().split())
 
     def _read(self, rows: list[int]) -> list[tuple[ImageRecord, bytes]]:
-        found = self.database.call("HMGET", self.key("images"), *rows) if rows else []
-        return [(ImageRecord.model_validate_json(stored), stored) for stored in found if stored]
+        return [(ImageRecord.model_validate_json(it), it) for it in self.stored_records(rows)]
