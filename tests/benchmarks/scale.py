@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from itertools import cycle, islice
 
 import numpy as np
 import psutil
@@ -53,7 +54,8 @@ def scale(bench):
         )
         await_indexes(stack, large)
         settle(stack)
-        ids = [synthetic_id(row) for row in np.random.default_rng(3).integers(1, 10_000, 300)]
+        # More than the searcher keeps answers for, so that each is worked out.
+        ids = cycle(map(synthetic_id, np.random.default_rng(3).permutation(10_000) + 1))
         _queries(stack, small, large, ids)
         _under_load(bench, stack, large, ids)
         beyond = memory(psutil.Process(stack.pids()["searcher-1"])) - idle_searcher
@@ -94,17 +96,19 @@ def restart(bench):
 
 
 def _queries(stack, small, large, ids):
-    def by_id(collection, image_id, **query):
-        return searcher_of(stack, collection)(like=[image_id], **query)
+    def by_id(collection, _, **query):
+        return searcher_of(stack, collection)(like=[next(ids)], **query)
 
     few, many, few_plain, many_plain = medians(
-        ids,
+        range(150),
         *(partial(by_id, it, annotate=on) for on in (True, False) for it in (small, large)),
     )
     report("query by id, large against small", f"{many:.1f} ms, {few:.1f} ms: {many / few:.2f}x")
     report("of which annotation", f"{many - many_plain:.1f} ms, {few - few_plain:.1f} ms")
     whole, *filtered = medians(
-        ids, partial(by_id, large), *(partial(by_id, large, where={"part": it}) for it in SHARES)
+        range(150),
+        partial(by_id, large),
+        *(partial(by_id, large, where={"part": it}) for it in SHARES),
     )
     for share, taken in zip(SHARES, filtered, strict=True):
         report(f"with a filter that matches {share}", f"{taken:.1f} ms: {taken / whole:.2f}x")
@@ -119,10 +123,10 @@ def _queries(stack, small, large, ids):
                 }
                 for how in ("auto", "exact")
             ]
-            for one in ids[:8]
+            for one in islice(ids, 4)
         ]
         recall = np.mean([len(auto & exact) / 10 for auto, exact in found])
-        report(f"recall@10 of `auto` on 8 queries, {descriptor}", f"{recall:.2f}")
+        report(f"recall@10 of `auto` on 4 queries, {descriptor}", f"{recall:.2f}")
 
 
 def _under_load(bench, stack, large, ids):
@@ -131,7 +135,7 @@ def _under_load(bench, stack, large, ids):
     def by_image(file):  # each crop is new to the searcher, which remembers recent queries
         large.search(file, crop=(0, 0, *np.random.default_rng().uniform(0.8, 1, 2).tolist()))
 
-    kinds = {"id": (lambda it: search(like=[it]), ids), "image": (by_image, files)}
+    kinds = {"id": (lambda _: search(like=[next(ids)]), [None]), "image": (by_image, files)}
     idle = {kind: p95_while(lambda: time.sleep(10), *kinds[kind]) for kind in kinds}
 
     def during(title, kind, background):
@@ -140,9 +144,9 @@ def _under_load(bench, stack, large, ids):
         report(f"95th percentile by {kind}, during {title}", figures)
 
     for turn, kind in enumerate(kinds):
-        folder = small_files(bench, 250, turn)
+        folder = small_files(bench, 125, turn)
         during("an import", kind, partial(stack.cli, "add", folder, "-c", large.name))
-        large.delete(*(image.id for image in large.images(k=250).images))
+        large.delete(*(image.id for image in large.images(k=125).images))
     during(
         "a refit", "id", lambda: report("a refit and swap", f"{seconds(refit, stack, large):.0f} s")
     )

@@ -5,15 +5,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from lookalike.schemas.images import ManifestEntry
 from tests.support.pictures import encoded, jpeg, scene
-from tests.support.tools import chromium
+from tests.support.tools import QUIET, chromium
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 _NOTES = {0: "net::ERR_FAILED"}  # the status 0 stands for a request that the test cuts off
 
 

@@ -13,6 +13,15 @@ from functools import cache
 from lookalike.programs import install
 from lookalike.settings import Settings
 
+# For Chromium, which would otherwise call its maker.
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
 
 @cache
 def chromium():
