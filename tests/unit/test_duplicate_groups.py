@@ -10,9 +10,11 @@ from lookalike.copies import signature
 from lookalike.copies.judging import judge
 from lookalike.copies.linking import Linker
 from lookalike.library.duplicates.grouping import Standing, groups_of
+from lookalike.mirror.catalog import Catalog
 from lookalike.verdicts import UNRELATED, Verdict
 from tests.benchmarks import alterations
 from tests.benchmarks.alterations import jpeg, recompressed, scaled
+from tests.benchmarks.filling import made_up_record
 from tests.unit.copy_pictures import blotches, candidate, collage, part, photo, shot
 
 
@@ -186,3 +188,11 @@ def test_signatures_find_a_copy_that_the_descriptor_puts_far_away():
     pictures = {n: blotches(n) for n in range(12)} | {12: ImageOps.mirror(scaled(blotches(0), 0.8))}
     assert [set(group.members) for group in find(pictures)] == [{0, 12}]
     assert find(pictures, signed=False) == []
+
+
+def test_words_find_a_keeper_by_the_names_that_it_gained_until_that_is_undone():
+    catalog, record = Catalog(), made_up_record(1, "IMG_1.jpg")
+    for names, rows in [((), []), (("Weddings/Ingrid.jpg",), [1]), ((), [])]:
+        catalog.put(record.but(gained_names=names))
+        for word in ("weddings", "ingrid"):
+            assert catalog.table.rows_with_word(word, ["name"]).tolist() == rows

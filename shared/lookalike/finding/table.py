@@ -100,11 +100,14 @@ class Table:
     def alive(self) -> Mask:
         return self._alive[: self._files]
 
-    def put(self, row: int, added: int, facts: Facts, files: Sequence[File]) -> None:
-        """The first of the files names the image."""
+    def put(
+        self, row: int, added: int, facts: Facts, files: Sequence[File], aliases: Sequence[str] = ()
+    ) -> None:
+        """The first of the files names the image. Words also find it by its `aliases`."""
         self._make_room(row + 1)
         known = vars(facts)
-        content = digest(repr([added, *known.values(), *((f.name, f.attributes) for f in files)]))
+        of_files = [(file.name, file.attributes) for file in files]
+        content = digest(repr([added, *known.values(), *of_files, *aliases]))
         if self._shown[row] and self._contents[row] == content:
             return
         self.remove(row)
@@ -122,6 +125,8 @@ class Table:
         for name, source in _WORDS_OF_FACTS.items():
             if known[name]:
                 self._words.add(self._files, source, known[name])
+        for alias in aliases:
+            self._add_name(self._files, alias)
         for file in files:
             self._append(row, file)
 
@@ -207,10 +212,8 @@ class Table:
         self._row_of_file = with_room(self._row_of_file, self._files)
         self._alive = with_room(self._alive, self._files)
         self._row_of_file[number], self._alive[number] = row, True
-        folder, _, name = file.name.rpartition("/")
-        self._words.add(number, "name", folder)
-        self._words.add(number, "name", name)
-        for depth, path in enumerate(folder_path(folder)):
+        self._add_name(number, file.name)
+        for depth, path in enumerate(folder_path(file.name.rpartition("/")[0])):
             if depth == len(self.folders):
                 self.folders.append(ListColumn())
             self.folders[depth].append(number, [path + "/"])
@@ -221,6 +224,11 @@ class Table:
             self.attributes[key].append(number, values)
             if source := _WORDS_OF_ATTRIBUTES.get(key):
                 self._words.add(number, source, " ".join(map(str, values)))
+
+    def _add_name(self, number: int, path: str) -> None:
+        folder, _, name = path.rpartition("/")
+        self._words.add(number, "name", folder)
+        self._words.add(number, "name", name)
 
     def _make_room(self, size: int) -> None:
         self.size = max(self.size, size)

@@ -126,7 +126,9 @@ class Catalog:
             self.tagged.add(row)
         if record.browsable:
             self.browsable.add(row)
-            self.table.put(row, record.added, record.facts, record.present_files)
+            self.table.put(
+                row, record.added, record.facts, record.present_files, record.gained_names
+            )
         else:
             self.table.remove(row)
         if record.ready:
