@@ -9,8 +9,9 @@ from itertools import batched, combinations
 import numpy as np
 from pyroaring import BitMap
 
+from lookalike.copies import POOL
 from lookalike.copies.judging import Candidate, judge
-from lookalike.copies.linking import Linker
+from lookalike.copies.linking import MOST_NEIGHBOURS, NEIGHBOURS, Linker
 from lookalike.descriptors import Spec
 from lookalike.errors import BadInput, Conflict, NotFound, Unavailable
 from lookalike.library.duplicates.candidates import candidate
@@ -31,12 +32,14 @@ from lookalike.storage.signatures import signatures
 from lookalike.storage.vectors import Vectors
 from lookalike.verdicts import UNRELATED, Verdict
 from lookalike_clusterer.job import Job
-from lookalike_clusterer.neighbours import Nearest, Neighbours
+from lookalike_clusterer.neighbours import Neighbours
 
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 8_000  # images whose neighbours are found together, and after which progress is kept
 _DURING_IMPORT = 5_000  # images that gather before a check takes processor time from an import
+_TINY = 100  # pixels on the shorter side; the descriptor puts such a picture far from its original
+_MOST_TINY = 1_000  # of those checked at once; more are a data set of small pictures
 _ALL_PAIRS = 5  # in a group up to this size, so that any member can be the keeper at once
 
 
@@ -69,7 +72,7 @@ def find(job: Job, against: str | None = None) -> None:
     neighbours = Neighbours(Vectors(collection, spec), len(new), Vectors(scope.other, spec), among)
     check = _Check(job, scope, verdicts, len(new))
     for rows in batched(new, _AT_ONCE):
-        check.link(rows, neighbours.of(np.array(rows)))
+        check.link(rows, neighbours)
         checked.update(rows)
         if not against:
             verdicts.save()
@@ -104,12 +107,21 @@ class _Check:
         self._retried: set[frozenset[Node]] = set()
         self._linker = Linker[Node](lambda *_: [], self._signed, self._link, self._kin)
 
-    def link(self, rows: Sequence[int], nearest: Nearest) -> None:
+    def link(self, rows: Sequence[int], neighbours: Neighbours) -> None:
+        records = self._scope.records(rows)
+        tiny = [row for row, it in records.items() if min(it.width, it.height) < _TINY]
+        tiny = tiny if len(tiny) <= _MOST_TINY else []
+        for some, count in ((sorted({*rows} - {*tiny}), NEIGHBOURS), (tiny, POOL)):
+            if some:
+                self._visit(some, neighbours, count)
+
+    def _visit(self, rows: list[int], neighbours: Neighbours, wanted: int) -> None:
+        nearest = neighbours.of(np.array(rows), max(wanted, MOST_NEIGHBOURS))
         self._signatures.clear()
         self._linker.neighbours = lambda row, count: [
             (self._sign * other, distance) for other, distance in nearest(row, count)
         ]
-        for _ in self._linker.visit(rows):
+        for _ in self._linker.visit(rows, wanted):
             self._finished += 1
             self._job.report(self._finished, self._total)
 

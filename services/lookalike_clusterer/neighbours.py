@@ -8,7 +8,6 @@ import numpy as np
 from pyroaring import BitMap
 
 from lookalike.arrays import Floats, Rows
-from lookalike.copies.linking import MOST_NEIGHBOURS
 from lookalike.mirror.space import Space
 from lookalike.retrieval.distances import widen
 from lookalike.storage.vectors import Vectors
@@ -27,10 +26,10 @@ class Neighbours:
         self._allowed = np.array(allowed.to_array(), np.int64)
         self._is_indexed = count * len(allowed) > _PRODUCTS
 
-    def of(self, rows: Rows) -> Nearest:
+    def of(self, rows: Rows, most: int) -> Nearest:
         rows, halves = self._own.present(rows)
         places, queries = dict(zip(rows.tolist(), range(len(rows)), strict=True)), widen(halves)
-        search = self._probing(queries) if self._is_indexed else self._scanning(queries)
+        search = self._probing(queries) if self._is_indexed else self._scanning(queries, most)
 
         def nearest(row: int, count: int) -> list[tuple[int, float]]:
             if row not in places:
@@ -40,11 +39,11 @@ class Neighbours:
 
         return nearest
 
-    def _scanning(self, queries: Floats) -> Callable[[int, int], tuple[Rows, Floats]]:
+    def _scanning(self, queries: Floats, most: int) -> Callable[[int, int], tuple[Rows, Floats]]:
         """One pass over the stored vectors serves all the queries, and needs no index."""
-        best = faiss.ResultHeap(len(queries), MOST_NEIGHBOURS)
+        best = faiss.ResultHeap(len(queries), most)
         for rows, vectors in self._chunks() if len(queries) else ():
-            squares, places = faiss.knn(queries, vectors, min(MOST_NEIGHBOURS, len(rows)))
+            squares, places = faiss.knn(queries, vectors, min(most, len(rows)))
             best.add_result(squares, rows[places])
         best.finalize()
 

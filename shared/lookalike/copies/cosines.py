@@ -4,6 +4,7 @@ import math
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lookalike.arrays import Floats
 from lookalike.copies.keypoints import Matrix
@@ -35,7 +36,7 @@ def frequencies(order: int) -> Floats:
     return np.asarray(np.hypot(*np.indices((order, order))).ravel(), np.float32)
 
 
-def oriented(planes: Floats) -> Floats:
+def oriented[Level: np.generic](planes: NDArray[Level]) -> NDArray[Level]:
     """(..., side, side) -> (8, ..., side, side)."""
     return np.stack(
         [

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
 from lookalike.copies.judging import CLOSE
@@ -22,6 +23,15 @@ _PATIENCE = 2  # neighbours in a row that are neither copies nor versions
 _NEAR_MISS = 0.5  # of a miss: among invoices that all match in small, the copy may come late
 
 
+@dataclass(frozen=True)
+class _Leads[Key: Hashable]:
+    """Neighbours worth comparing, likeliest first, with their relative distances. `suspects` have
+    a signature that looks like a copy's, or none; `close` are unusually near."""
+
+    suspects: dict[Key, float]
+    close: dict[Key, float]
+
+
 @dataclass
 class Linker[Key: Hashable]:
     """`neighbours(key, count)` gives up to `count` (key, distance), nearest first, and may include
@@ -33,62 +43,62 @@ class Linker[Key: Hashable]:
     compare: Callable[[Key, Key, float], Verdict]
     kin: Callable[[Key], Iterable[Key]] = lambda key: ()
     _linked: DisjointSet = field(default_factory=DisjointSet)
-    _cleared: defaultdict[Key, set[Key]] = field(default_factory=lambda: defaultdict(set))
     _refused: dict[frozenset[Key], float] = field(default_factory=dict)
 
-    def visit(self, images: Sequence[Key]) -> Iterator[Key]:
+    def visit(self, images: Sequence[Key], count: int = NEIGHBOURS) -> Iterator[Key]:
         """Goes from an image to its neighbours, whose fingerprints have just been loaded."""
-        waiting, stack = set(images), list(reversed(images))
+        waiting, stack = self._leads(images, count), list(reversed(images))
         while stack:
-            if (key := stack.pop()) in waiting:
-                waiting.remove(key)
-                stack.extend(self._link(key, waiting))
+            if leads := waiting.pop(key := stack.pop(), None):
+                stack.extend(self._link(key, leads))
                 yield key
 
-    def _link(self, key: Key, waiting: set[Key]) -> list[Key]:
+    def _link(self, key: Key, leads: _Leads[Key]) -> list[Key]:
         """Returns the neighbours that were compared with `key`."""
-        compared: list[Key] = []
-        screened = self._cleared.pop(key, ())
         self._linked.add(key)
-        for count in (NEIGHBOURS, MOST_NEIGHBOURS):
-            nearest = self.neighbours(key, count)
-            ordinary = nearest[-1][1] if nearest else 0
-            distances = {
-                other: distance / ordinary if ordinary else 0
-                for other, distance in nearest
-                if not self._are_linked(key, other)
-            }
-            close = [other for other, distance in distances.items() if distance <= CLOSE]
-            unscreened = [other for other in distances if other not in screened]
-            for candidates in (self._suspects(key, unscreened, waiting), close):
-                compared += self._walk(key, candidates, distances)
-            # The first of many copies looks further; the rest then need not.
-            if 4 * sum(self._are_linked(key, other) for other in distances) < count:
-                break
+        unlinked = [other for other in leads.suspects if not self._are_linked(key, other)]
+        compared = self._follow(key, leads)
+        # The first of many copies looks further; the rest then need not.
+        if 4 * sum(self._are_linked(key, other) for other in unlinked) >= NEIGHBOURS:
+            compared += self._follow(key, self._leads([key], MOST_NEIGHBOURS)[key])
         return compared
 
-    def _suspects(self, key: Key, others: list[Key], waiting: set[Key]) -> Iterator[Key]:
-        """Those whose signatures look like copies, likeliest first; then those that have none."""
-        known = self.signatures([key, *others]) if others else {}
-        if key not in known:
-            yield from others
-            return
-        signed = [other for other in others if other in known]
-        yield from (signed[at] for at in suspects(known[key], [known[it] for it in signed]))
-        for other in waiting.intersection(signed):  # its own turn need not screen this pair again
-            self._cleared[other].add(key)
-        yield from (other for other in others if other not in known)
+    def _follow(self, key: Key, leads: _Leads[Key]) -> list[Key]:
+        return [*self._walk(key, leads.suspects), *self._walk(key, leads.close)]
 
-    def _walk(
-        self, key: Key, others: Iterable[Key], distances: Mapping[Key, float]
-    ) -> Iterator[Key]:
+    def _leads(self, images: Sequence[Key], count: int) -> dict[Key, _Leads[Key]]:
+        """Screening is quicker for many images at once, as they share their neighbours."""
+        nearest = {key: dict(self.neighbours(key, count)) for key in images}
+        known = self.signatures(list({*images}.union(*nearest.values())))
+        keys, places = list(known), {key: place for place, key in enumerate(known)}
+        pairs = [
+            (places[key], places[other])
+            for key in places.keys() & images
+            for other in places.keys() & nearest[key].keys() - {key}
+        ]
+        found = suspects(list(known.values()), np.array(pairs, np.int64).reshape(-1, 2))
+        alike: defaultdict[Key, list[Key]] = defaultdict(list)
+        for first, second in sorted(found, key=lambda pair: (found[pair], pair)):
+            alike[keys[first]].append(keys[second])
+            alike[keys[second]].append(keys[first])
+        leads = {}
+        for key, distances in nearest.items():
+            ordinary = max(distances.values(), default=0) or np.inf
+            unsigned = [it for it in distances if key not in places or it not in places]
+            leads[key] = _Leads(
+                {it: distances[it] / ordinary for it in alike[key] + unsigned if it in distances},
+                {it: near / ordinary for it, near in distances.items() if near <= CLOSE * ordinary},
+            )
+        return leads
+
+    def _walk(self, key: Key, distances: Mapping[Key, float]) -> Iterator[Key]:
         misses = 0.0
-        for other in others:
+        for other, distance in distances.items():
             if self._are_linked(key, other):
                 continue
             if (pair := frozenset((key, other))) not in self._refused:
                 yield other
-                verdict = self.compare(key, other, distances[other])
+                verdict = self.compare(key, other, distance)
                 if verdict.is_kin:
                     self._join(key, other)
                     misses = 0

@@ -7,11 +7,12 @@ whether one picture could be the other, or a window of it.
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import batched
 
 import numpy as np
 from PIL.Image import Image
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, Pixels, Rows
 from lookalike.copies.cosines import cosines, frequencies, oriented, summed_up
 from lookalike.copies.fingerprint import Fingerprint, resized
 
@@ -20,9 +21,9 @@ _LUMA_SIDE, _CHROMA_SIDE = 14, 5  # the most that Redis stores in a block of 256
 SIGNATURE_BYTES = _LUMA_SIDE**2 + 2 * _CHROMA_SIDE**2
 
 _LUMA_ORDER, _CHROMA_ORDER = 3, 2
-_SIDES = (1, 0.82, 0.67, 0.55, 0.46)
+_SIDES = (1, 0.91, 0.82, 0.67, 0.55, 0.46)
 _STOPS_PER_SIDE = 5
-_BATCH = 64  # signatures whose windows fit the processor's cache
+_BATCH = 16  # signatures whose windows fit the processor's cache
 
 # The gaps that nearly all copies stay under.
 _FRAME_GAP = 3.5
@@ -33,12 +34,13 @@ _CAP = 8  # levels; a pixel under a caption counts for no more
 _FINE_ORDER, _FINE_STOPS = 5, 8
 _FINE_SIDES = tuple(0.88**step for step in range(7))
 _FINE_GAP = 0.12
-_MOST_CLEARED = 6
 
 _CHROMA_WEIGHT = 2.5  # colour varies less than brightness, and tells as much
 _IS_DETAIL = np.concatenate(
     [frequencies(order) > 0 for order in (_LUMA_ORDER, _CHROMA_ORDER, _CHROMA_ORDER)]
 ).astype(np.float32)
+_SUMS = np.stack([np.ones_like(_IS_DETAIL), _IS_DETAIL])
+_WAYS = oriented(np.arange(_LUMA_SIDE**2).reshape(_LUMA_SIDE, _LUMA_SIDE)).reshape(8, -1)
 
 
 def signature(picture: Image) -> bytes:
@@ -62,96 +64,113 @@ def screen(query: bytes, pool: Sequence[bytes]) -> list[int]:
 
 def gaps(query: bytes, pool: Sequence[bytes]) -> Floats:
     """(len(pool),): under 1 where one picture looks like the other or like a crop of it."""
-    found = [np.empty(0, np.float32)]
-    for start in range(0, len(pool), _BATCH):
-        batch = _Signatures([query, *pool[start : start + _BATCH]])
-        frame = _frame_gaps(batch.ways[:, :1], batch.luma)
-        found.append(np.minimum(frame, batch.gaps_to_first() / _WINDOW_GAP)[1:])
+    own, found = _Signatures([query]), [np.empty(0, np.float32)]
+    own_windows = own.windows(np.s_[:])
+    for some in batched(pool, _BATCH):
+        others = _Signatures(some)
+        around = _misfits(others.wholes, own_windows)[:, 0]
+        inside = _misfits(own.wholes, others.windows(np.s_[:]))[0]
+        frame = _frame_gaps(own.luma[0], others.luma)
+        found.append(np.minimum(frame, np.minimum(around, inside) / _WINDOW_GAP))
     return np.concatenate(found)
 
 
-def suspects(query: bytes, pool: Sequence[bytes]) -> Iterator[int]:
-    """The positions in `pool` that look like the query or a part of it, likeliest first."""
-    found, own, cleared = gaps(query, pool), _luma(query), 0
-    for at in np.argsort(found, kind="stable")[: np.count_nonzero(found < 1)].tolist():
-        other = _luma(pool[at])
-        if (
-            _frame_gaps(oriented(own[None]), other)[0] < 1
-            or min(_fine_gap(own, other), _fine_gap(other, own)) < _FINE_GAP
-        ):
-            yield at
-        elif (cleared := cleared + 1) == _MOST_CLEARED:
-            return
+def suspects(signatures: Sequence[bytes], pairs: Rows) -> dict[tuple[int, int], float]:
+    """The gap of those of `pairs`, (n, 2) places in `signatures`, that look like one picture or
+    like a picture and its crop. The lower place comes first.
 
-
-def _luma(stored: bytes) -> Floats:
-    levels = np.frombuffer(stored, np.uint8, _LUMA_SIDE**2) - np.float32(128)
-    square: Floats = levels.reshape(_LUMA_SIDE, _LUMA_SIDE)
-    return square
-
-
-def _frame_gaps(ways: Floats, lumas: Floats) -> Floats:
-    means = np.minimum(abs(ways - lumas), _CAP).mean(axis=(2, 3))
-    return np.asarray(means.min(axis=0) / _FRAME_GAP, np.float32)
-
-
-def _fine_gap(inner: Floats, outer: Floats) -> float:
-    basis = _basis(_LUMA_SIDE, _FINE_ORDER, _FINE_SIDES, _FINE_STOPS)
-    windows = ((basis @ outer)[:, None] @ basis.swapaxes(1, 2)).reshape(_FINE_ORDER**2, -1)
-    wholes, weights = summed_up(oriented(inner), _FINE_ORDER), frequencies(_FINE_ORDER)
-    energy = weights @ np.square(windows) + weights @ np.square(wholes[0])
-    return float(((energy - 2 * ((wholes * weights) @ windows).max(axis=0)) / (energy + 1)).min())
+    Windows cost the most, so each picture's are made once, for all of its partners.
+    """
+    known, found = _Signatures(signatures), dict[tuple[int, int], float]()
+    both_ways = np.unique(np.r_[pairs @ [len(signatures), 1], pairs @ [1, len(signatures)]])
+    outers, inners = np.divmod(both_ways, len(signatures))
+    places, starts = np.unique(outers, return_index=True)
+    for some in batched(zip(places.tolist(), np.split(inners, starts[1:]), strict=False), _BATCH):
+        windows = known.windows([outer for outer, _ in some])
+        for at, (outer, partners) in enumerate(some):
+            for inner, gap in known.within(outer, partners, windows[at : at + 1]):
+                pair = min(inner, outer), max(inner, outer)
+                found[pair] = min(gap, found.get(pair, gap))
+    return found
 
 
 class _Signatures:
     def __init__(self, signatures: Sequence[bytes]) -> None:
-        count = len(signatures)
-        levels = np.frombuffer(b"".join(signatures), np.uint8).reshape(count, SIGNATURE_BYTES)
-        luma, chroma = np.split(levels - np.float32(128), [_LUMA_SIDE**2], axis=1)
-        self.luma = luma.reshape(count, _LUMA_SIDE, _LUMA_SIDE)
-        self.ways = oriented(self.luma)
-        chroma = _CHROMA_WEIGHT * chroma.reshape(count, 2, _CHROMA_SIDE, _CHROMA_SIDE)
-        self._wholes = np.concatenate(  # (8, count, coefficients)
-            [
-                summed_up(self.ways, _LUMA_ORDER),
-                summed_up(oriented(chroma), _CHROMA_ORDER).reshape(8, count, -1),
-            ],
-            axis=2,
-        )
-        self._windows = np.concatenate(  # (coefficients, windows * count)
-            [
-                _windows(self.luma, _LUMA_ORDER),
-                *(_windows(chroma[:, c], _CHROMA_ORDER) for c in (0, 1)),
-            ]
-        )
-        self._energy, self._detail = np.stack([np.ones_like(_IS_DETAIL), _IS_DETAIL]) @ np.square(
-            self._windows
-        )
+        levels = np.frombuffer(b"".join(signatures), np.uint8).reshape(-1, SIGNATURE_BYTES)
+        self.luma = levels[:, : _LUMA_SIDE**2]
+        self._levels = levels - np.float32(128)
+        self._levels[:, _LUMA_SIDE**2 :] *= _CHROMA_WEIGHT
+        self.wholes = (self._levels @ _summing()).reshape(-1, 8, len(_IS_DETAIL))
 
-    def gaps_to_first(self) -> Floats:
-        """(count,): the squared distance of one to the other's best window, over their detail."""
-        count, squares = len(self.luma), np.square(self._wholes[0])
-        energy, detail = self._energy.reshape(-1, count), self._detail.reshape(-1, count)
-        whole_energy, whole_detail = squares.sum(axis=1), squares @ _IS_DETAIL + 4
-        # (windows, count) both: the first within each of the others, and each within the first.
-        inside = (self._wholes[:, 0] @ self._windows).max(axis=0).reshape(-1, count)
-        around = (self._wholes @ self._windows[:, ::count].copy()).max(axis=0).T
-        return np.asarray(
-            np.minimum(
-                (whole_energy[0] + energy - 2 * inside) / (whole_detail[0] + detail),
-                (whole_energy + energy[:, :1] - 2 * around) / (whole_detail + detail[:, :1]),
-            ).min(axis=0),
-            np.float32,
-        )
+    def windows(self, among: slice | list[int]) -> Floats:
+        """(pictures, coefficients + 2, windows): the last two are their energy, and its detail."""
+        luma, *chroma = _planes(self._levels[among])
+        parts = [_windows(luma, _LUMA_ORDER), *(_windows(it, _CHROMA_ORDER) for it in chroma)]
+        coefficients = np.concatenate(parts, axis=1)
+        return np.concatenate([coefficients, _SUMS @ np.square(coefficients)], axis=1)
+
+    def within(self, outer: int, inners: Rows, windows: Floats) -> Iterator[tuple[int, float]]:
+        """Those of `inners` that look like `outer` or a part of it, with their gaps."""
+        if len(later := inners[inners > outer]):  # this test is the same both ways
+            frames = _frame_gaps(self.luma[outer], self.luma[later])
+            yield from zip(later[frames < 1].tolist(), frames[frames < 1].tolist(), strict=True)
+        found = _misfits(self.wholes[inners], windows)[:, 0] / _WINDOW_GAP
+        if len(inners := inners[found < 1]):
+            fine = _fine_gaps(_planes(self._levels[[outer, *inners]])[0]) < _FINE_GAP
+            yield from zip(inners[fine].tolist(), found[found < 1][fine].tolist(), strict=True)
 
 
-def _windows(planes: Floats, order: int) -> Floats:
-    """(count, side, side) -> (order * order, windows * count)."""
-    count, side, _ = planes.shape
-    basis = _basis(side, order, _SIDES, _STOPS_PER_SIDE)
-    rows = (basis @ planes.transpose(1, 2, 0).reshape(side, -1)).reshape(order, 1, -1, side, count)
-    coefficients: Floats = (basis[:, None] @ rows).reshape(order * order, -1)
-    return coefficients
+def _misfits(wholes: Floats, windows: Floats) -> Floats:
+    """(wholes, pictures): the squared distance to a picture's best window, over their detail."""
+    by_way = wholes.swapaxes(0, 1).reshape(-1, wholes.shape[2])
+    products = (by_way @ windows[:, :-2]).reshape(len(windows), 8, len(wholes), -1).max(axis=1)
+    energy, detail = (_SUMS @ np.square(wholes[:, 0]).T)[:, :, None]
+    distances = windows[:, -2:-1] + energy - 2 * products
+    return np.asarray((distances / (windows[:, -1:] + (detail + 4))).min(axis=2).T, np.float32)
+
+
+def _frame_gaps(own: Pixels, others: Pixels) -> Floats:
+    """Of lumas, each as one row."""
+    ways, others = own[_WAYS], others[:, None]
+    apart = np.maximum(ways, others) - np.minimum(ways, others)
+    sums = np.minimum(apart, _CAP).sum(axis=2, dtype=np.uint16)
+    return np.asarray(sums.min(axis=1) / (_FRAME_GAP * len(own)), np.float32)
+
+
+def _fine_gaps(lumas: Floats) -> Floats:
+    """Of each of the others within the first."""
+    windows = _windows(lumas[:1], _FINE_ORDER, _FINE_SIDES, _FINE_STOPS)[0]
+    wholes, weights = summed_up(oriented(lumas[1:]), _FINE_ORDER), frequencies(_FINE_ORDER)
+    products = (wholes * weights).reshape(-1, len(weights)) @ windows
+    energy = weights @ np.square(windows) + (np.square(wholes[0]) @ weights)[:, None]
+    distances = energy - 2 * products.reshape(8, *energy.shape).max(axis=0)
+    return np.asarray((distances / (energy + 1)).min(axis=1), np.float32)
+
+
+def _planes(levels: Floats) -> list[Floats]:
+    """Y, Cr and Cb, each (count, side, side)."""
+    luma, chroma = levels[:, : _LUMA_SIDE**2], levels[:, _LUMA_SIDE**2 :]
+    both = chroma.reshape(-1, 2, _CHROMA_SIDE, _CHROMA_SIDE)
+    return [luma.reshape(-1, _LUMA_SIDE, _LUMA_SIDE), both[:, 0], both[:, 1]]
+
+
+@cache
+def _summing() -> Floats:
+    """Takes a signature to the coefficients of its whole, in each of eight ways."""
+    planes = _planes(np.eye(SIGNATURE_BYTES, dtype=np.float32))
+    orders = _LUMA_ORDER, _CHROMA_ORDER, _CHROMA_ORDER
+    ways = [summed_up(oriented(it), order) for it, order in zip(planes, orders, strict=True)]
+    return np.concatenate(ways, axis=2).swapaxes(0, 1).reshape(SIGNATURE_BYTES, -1)
+
+
+def _windows(
+    planes: Floats, order: int, sides: tuple[float, ...] = _SIDES, stops: int = _STOPS_PER_SIDE
+) -> Floats:
+    """(count, side, side) -> (count, order * order, windows)."""
+    basis = _basis(planes.shape[1], order, sides, stops)
+    rows = basis @ planes[:, None]
+    coefficients: Floats = rows[:, :, None] @ basis.swapaxes(1, 2).copy()
+    return coefficients.reshape(len(planes), order * order, -1)
 
 
 @cache
