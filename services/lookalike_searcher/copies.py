@@ -139,7 +139,7 @@ class _Search:
         return matched
 
     def _is_copy(self, row: int) -> bool:
-        """While a folder is offline, thumbnails alone decide."""
+        """A file that cannot be read, as in an offline folder, is not vouched for."""
         if (other := self._candidate(self.records[row])) is None:
             return False
         side = search_side(self._query, other)

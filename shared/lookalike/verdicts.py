@@ -7,7 +7,7 @@ Kind = Literal["copies", "versions", "similar"]
 Loss = Literal["smaller", "enlarged", "softer", "compressed", "resaved", "palette", "flattened"]
 Own = Literal["mirrored", "turned", "wider", "transparent"]  # what a lesser copy alone has
 Version = Literal["crop", "bordered", "grey", "retoned", "marked", "developed", "still"]
-Difference = Literal["exposure", "detail", "frames", "overlap", "unread", "tiny"]
+Difference = Literal["exposure", "relit", "detail", "frames", "overlap", "unread", "tiny"]
 Trait = Loss | Own | Version | Difference
 
 
@@ -28,8 +28,8 @@ class Verdict:
 
     @property
     def are_distinct(self) -> bool:
-        """Whether thumbnails that matched have turned out to be of two pictures."""
-        return not {"exposure", "detail", "frames"}.isdisjoint(self.traits)
+        """Whether two whose thumbnails match are two pictures, or may well be."""
+        return self.kind == "similar" and {"overlap", "tiny"}.isdisjoint(self.traits)
 
     def swapped(self) -> Self:
         return self if self.better is None else replace(self, better=1 - self.better)

@@ -46,6 +46,7 @@ PARTS = WITHOUT_DATA | {
     "tagging": tagging.tagging,
     "fp32": quality.against_fp32,
     "copies": copy_search.copies,
+    "copy-times": copy_search.copy_times,
     "pairs": duplicates.pairs,
     "duplicates": duplicates.full_run,
     "arrivals": duplicates.arrivals,

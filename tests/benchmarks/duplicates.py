@@ -4,11 +4,11 @@ import hashlib
 import shutil
 import time
 from collections import Counter, defaultdict
-from itertools import batched, product
+from itertools import batched
 
 import numpy as np
 import psutil
-from PIL import Image, ImageOps
+from PIL import Image
 
 from lookalike.descriptors import SPECS
 from lookalike.schemas.images import ManifestEntry
@@ -21,21 +21,17 @@ from tests.benchmarks.synthetic import synthetic_vectors
 from tests.support.released import ReleasedStack, unpack
 from tests.support.stack import Stack, eventually
 
-FIRST_SEED = 60_000  # the rules were tuned on seeds below 41,000
+FIRST_SEED = 90_000  # the rules were tuned on seeds below 81,000
 EACH = dict.fromkeys(DISTINCT, 16) | dict.fromkeys(VERSIONS, 10) | dict.fromkeys(COPIES, 20)
 NEW, SAMPLED = 100, 8_000
 
 
 def _unseen_photos(bench):
-    """The rules were tuned on other Flickr photos, and never on parts of these camera files."""
-    photos = [it.path for it in bench.samples("flickr500")][150:]
-    photos = [Image.open(path).convert("RGB") for path in photos]
-    for path in sorted((bench.data / "camera/images").iterdir())[::2]:
-        large = ImageOps.contain(ImageOps.exif_transpose(Image.open(path)), (2_600, 2_600))
-        corners = product(range(0, large.width - 600, 600), range(0, large.height - 420, 420))
-        photos += [large.crop((x, y, x + 600, y + 420)).convert("RGB") for x, y in corners]
-    assert len(photos) >= sum(EACH.values())
-    return (photos[at] for at in np.random.default_rng(FIRST_SEED).permutation(len(photos)))
+    """The rules on files were tuned on the Flickr photos, and on parts of the camera files."""
+    samples = bench.samples("coco200") + bench.samples("wang1k")[::5]
+    assert len(samples) >= sum(EACH.values())
+    order = np.random.default_rng(FIRST_SEED).permutation(len(samples))
+    return (Image.open(samples[at].path).convert("RGB") for at in order)
 
 
 def pairs(bench):

@@ -193,7 +193,7 @@ def test_a_stored_query_may_be_the_original_itself(collection, photos, add):
         assert originals("coffee", **query) == {"coffee small": False, "mirrored": False}
 
 
-@pytest.mark.parametrize("kind", ["screenshot", "later_frame", "tripod"])
+@pytest.mark.parametrize("kind", ["screenshot", "later_frame", "tripod", "time_lapse"])
 def test_a_search_for_copies_leaves_out_what_only_looks_the_same(collection, add, kind):
     first, second = pair(kind, COFFEE, 1)
     ids = add({"first": first, "second": second})
@@ -214,6 +214,14 @@ def test_a_descriptor_that_is_being_extracted_is_not_used(bench):
     bench.store.tasks.submit(collection, "duplicates", against=collection.uid)
     JobRunner(bench.store, bench.descriptors).run(bench.store.jobs.claim(1))
     assert copies_in(collection) == 1
+
+
+def test_a_tiny_picture_looks_further_for_its_original(bench, monkeypatch):
+    monkeypatch.setattr(job, "NEIGHBOURS", 1)  # each finds itself alone
+    bench.add([encoded(COFFEE), encoded(COFFEE.reduce(7)), encoded(CAT), encoded(CAT.reduce(2))])
+    job.ask_for_checks(bench.store)
+    bench.work()
+    assert copies_in(bench.collection) == 1
 
 
 def test_a_check_compares_only_what_is_new_and_is_not_asked_for_twice(bench, monkeypatch):

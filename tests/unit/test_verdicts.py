@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
 from lookalike.copies.judging import judge
 from lookalike.copies.marking import marking
@@ -33,6 +33,70 @@ def verdict_on(files):
 @pytest.mark.parametrize("kind", pairs.DISTINCT)
 def test_two_pictures_that_an_owner_wants_both_of_are_similar_at_most(kind):
     assert verdict_on(pair(kind, photo("coffee"), 1)).kind == "similar"
+
+
+def exposed(picture, seed, noise, gain=1.0):
+    grain = np.random.default_rng(seed).normal(0, noise, (picture.height, picture.width, 3))
+    return Image.fromarray((np.asarray(picture) * gain + grain).round().clip(0, 255).astype("u1"))
+
+
+@pytest.mark.parametrize("saving", [{"quality": 75}, {"quality": 92}, {"kind": "PNG"}], ids=str)
+@pytest.mark.parametrize("gain", [1, 0.97, 1.04, 1.11])
+def test_frames_with_the_faintest_grain_are_distinct_in_any_light(gain, saving):
+    frames = exposed(photo("coffee"), 1, 1.2), exposed(photo("coffee"), 2, 1.2, gain)
+    assert verdict_on([saved(it, **saving) for it in frames]).are_distinct
+
+
+def test_a_frame_in_another_light_is_distinct_though_it_was_made_smaller():
+    lighter = scaled(exposed(photo("coffee"), 1, 1.2, 1.11), 0.6)
+    assert verdict_on([saved(photo("coffee")), saved(lighter)]).traits == ("relit",)
+
+
+def test_a_frame_in_which_something_stands_at_the_edge_is_no_watermarked_version():
+    frames = [exposed(photo("coffee", 600), seed, 3) for seed in (1, 2)]
+    frames[1] = pairs.watermarked(frames[1], Random(1))
+    assert verdict_on([saved(it, quality=90) for it in frames]).traits == ("exposure",)
+
+
+@pytest.mark.parametrize(
+    ("enhancer", "amount"), [(ImageEnhance.Brightness, 0.87), (ImageEnhance.Contrast, 0.8)]
+)
+def test_a_file_that_was_retoned_is_a_version_of_its_source(enhancer, amount):
+    original = saved(photo("chelsea"), quality=90)
+    verdict = verdict_on([original, saved(enhancer(opened(original)).enhance(amount), quality=90)])
+    assert (verdict.kind, verdict.traits) == ("versions", ("retoned",))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(88, 85), (85, 88), (92, 90), (90, 92), (95, 94), (75, 92), (94, 100)]
+)
+def test_a_jpeg_is_kept_before_one_that_was_saved_from_it_at_any_quality(first, second):
+    original = saved(photo("coffee"), quality=first)
+    verdict = verdict_on([original, saved(opened(original), quality=second)])
+    assert (verdict.kind, verdict.better) == ("copies", 0)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda it: opened(saved(it, "WEBP", quality=70)),
+        lambda it: it.filter(ImageFilter.SHARPEN),
+        lambda it: it.filter(ImageFilter.GaussianBlur(2.5)),
+    ],
+    ids=["through WebP", "strongly sharpened", "strongly blurred"],
+)
+def test_a_lossless_file_is_kept_before_a_spoilt_one(spoil):
+    original = photo("motorcycle_left", 300)
+    verdict = verdict_on([saved(original, "PNG"), saved(spoil(original), "PNG")])
+    assert (verdict.kind, verdict.better) == ("copies", 0)
+
+
+def test_a_spot_in_another_colour_is_no_copy():
+    planes = np.array(photo("coffee").convert("YCbCr"))
+    plain = Image.fromarray(planes, "YCbCr").convert("RGB")
+    planes[112:128, 176:192, 1] += 35
+    spotted = Image.fromarray(planes, "YCbCr").convert("RGB")
+    assert verdict_on([saved(plain, "PNG"), saved(spotted, "PNG")]).kind == "similar"
 
 
 @pytest.mark.parametrize(
@@ -135,7 +199,8 @@ def test_a_file_that_cannot_be_read_is_never_vouched_for():
         raise NotFound("The folder is offline.")
 
     file = saved(photo("coffee"))
-    assert judge(candidate(file), candidate(file, offline)) == Verdict("similar", None, ("unread",))
+    verdict = judge(candidate(file), candidate(file, offline))
+    assert (verdict.traits, verdict.are_distinct) == (("unread",), True)
 
 
 def test_pages_skies_and_photos_with_one_caption_are_unrelated():

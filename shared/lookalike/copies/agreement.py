@@ -30,6 +30,7 @@ _RICH_SHARE = 0.35  # of cells confirmed, for tone and shape to be free
 _CROP_SHARE = 0.12  # of cells confirmed, for a place within a picture to mean anything
 _MIN_CELLS = 10
 _MIN_KEPT = 0.55  # share of cells
+_BLOTCHED = 0.99  # share of cells kept
 _MIN_CORRELATION = 0.91
 _MIN_ALTERED_CORRELATION = 0.96  # of what is left; a second shot of the scene falls short
 _EQUAL_COLOUR = 2.0  # levels
@@ -40,12 +41,14 @@ _HALVABLE = 200  # cells
 
 @dataclass(frozen=True)
 class Agreement:
-    """`edited` is the picture that seems to have been altered, when that can be told."""
+    """`edited` is the picture that seems to have been altered, when that can be told. `blotched`
+    says that a few cells differ in colour alone, as where a palette lacks one."""
 
     strength: float
     altered: bool
     edited: Side | None
     overlaid: bool = False
+    blotched: bool = False
 
     @classmethod
     def of(cls, placement: Placement) -> Self | None:
@@ -93,9 +96,10 @@ class Agreement:
         blank = (
             confirmed < _MIN_CELLS and cells.colour[0][:, kept].std(axis=1).max() < _EQUAL_COLOUR
         )
-        if blank or not are_overlays(cells, changed, placement.is_page):
-            return None
-        return cls(correlation * kept_share, altered, _lettered(cells, changed), True)
+        if not blank and are_overlays(cells, changed, placement.is_page):
+            return cls(correlation * kept_share, altered, _lettered(cells, changed), overlaid=True)
+        is_blotched = rich and kept_share > _BLOTCHED and not (retoned or detail.redrawn.any())
+        return cls(correlation, altered, None, blotched=True) if is_blotched else None
 
 
 class _Detail:
@@ -123,9 +127,11 @@ class _Detail:
 def _at_common_sharpness(placement: Placement) -> Cells:
     """A picture that was enlarged has less detail than pixels: compare what both resolve."""
     cells = Cells.of(placement)
-    ratio = _typical_ratio(cells.grain, cells.covered)
-    if max(ratio, 1 / ratio) > _BLURRED and cells.covered.size >= _HALVABLE:
-        return Cells.of(placement, shrink=0.5)
+    for shrink in (0.5, 0.3):
+        ratio = _typical_ratio(cells.grain, cells.covered)
+        if max(ratio, 1 / ratio) < _BLURRED or cells.covered.size < _HALVABLE:
+            break
+        cells = Cells.of(placement, shrink)
     return cells
 
 

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Mask, Pixels
-from lookalike.copies.exposures import differ_beyond_rounding
+from lookalike.copies.exposures import differ_beyond_rounding, round_apart
 from lookalike.copies.original import Original
 from lookalike.copies.placement import slopes
-from lookalike.copies.rounding import ORDER, Rounding, cosine_blocks
+from lookalike.copies.rounding import ORDER, Rounding, blockiness, cosine_blocks
 from lookalike.copies.superposed import BLOCK, Superposed, by_blocks, pulled, shown_blocks
 from lookalike.verdicts import Loss
 
@@ -19,6 +19,7 @@ _CRISP = 4  # squared levels, in the fine band of the sharpest blocks
 _WINDOW = 640  # pixels a side of the finer picture, in which two sizes are compared
 SAME_SIZE = 1.01
 _TAKEN_OVER, _TOO_FAR = 0.9, 2.5  # see `Rounding.distance_of`
+_BLOCKY = 1.15  # times the other's `blockiness`
 _EQUAL, _SLIGHT = 0.3, 2.5  # root mean square differences, in levels
 _UNSEEN_LOSS = ("image/webp", "image/avif", "image/heic", "image/jxl")  # their rounding is not read
 
@@ -63,7 +64,7 @@ def _has_finer_detail(pair: Superposed, coarse: Original) -> bool:
     crispness = np.square(cosine_blocks(pair.lumas[0], pair.shared)[:, _BANDS[2]]).mean(axis=1)
     if np.quantile(crispness, 0.98) > _CRISP or strong < 0.5:
         return False
-    return _rounding(pair, coarse).distance_of(pair.lumas[1]) > _TAKEN_OVER
+    return rounding_of(pair, coarse).distance_of(pair.lumas[1]) > _TAKEN_OVER
 
 
 def _at_one_size(pair: Superposed, *originals: Original) -> Advantage:
@@ -79,27 +80,35 @@ def _at_one_size(pair: Superposed, *originals: Original) -> Advantage:
         return Advantage(int(better), loss, apart < _SLIGHT, are_apart)
 
     views = pair, pair.swapped()
-    roundings = [_rounding(view, it) for view, it in zip(views, originals, strict=True)]
+    roundings = [rounding_of(view, it) for view, it in zip(views, originals, strict=True)]
     others = [view.lumas[1] for view in views]
     coarser = int(roundings[1].coarseness > roundings[0].coarseness)
-    rounded = [it.could_come_from(other) for it, other in zip(roundings, others, strict=True)]
-    if all(rounded):  # the finer steps have changed nothing that the coarser ones left
-        return found(coarser, "resaved")
-    if any(rounded):
-        return found(rounded.index(False), "compressed")
-
     ratio = _detail(other, _FAINT) / _detail(one, _FAINT)
     richer, gap = int(ratio > 1), max(ratio, 1 / ratio) - 1
+    if gap < 0.05 and round_apart(roundings[0], roundings[1], others[0]):
+        return found(richer, "softer", are_apart=True)
+    rounded = [it.could_come_from(other) for it, other in zip(roundings, others, strict=True)]
+    if rounded[coarser]:  # so would a file that was saved from it with finer steps
+        if roundings[coarser].lives_on_in(others[coarser], roundings[1 - coarser].steps):
+            return found(coarser, "resaved")
+        return found(1 - coarser, "compressed")
+    if any(rounded):
+        return found(coarser, "compressed")
+
     is_drawing = np.median(np.square(one[:, ORDER > 0]).mean(axis=1)) < _EQUAL
     distances = [
         np.inf if is_drawing or gap > 0.3 else it.distance_of(under)
         for it, under in zip(roundings, others, strict=True)
     ]
-    is_sharpened = gap < 0.3 and _is_sharpened(*((other, one) if richer else (one, other)))
+    is_sharpened = _is_sharpened(*((other, one) if richer else (one, other)))
     if is_sharpened or distances[1 - richer] < _TAKEN_OVER:
         return found(1 - richer, "resaved")
     if any(it.media_type in _UNSEEN_LOSS for it in originals) and gap < 0.08:
         return found(originals[1].bytes > originals[0].bytes, "compressed")
+    blocky = [blockiness(view.lumas[0], view.shared) for view in views]
+    worse, is_blocky = int(np.argmax(blocky)), max(blocky) > _BLOCKY * min(blocky)
+    if is_blocky and gap < 0.3 and not is_drawing and roundings[worse].coarseness == 1:
+        return found(1 - worse, "compressed")
     are_apart = gap < 0.05 and differ_beyond_rounding(roundings[0], roundings[1], others[0])
     # One bears no rounding, yet is too far off to be the other's source: it has an unseen loss.
     if gap < 0.08 and _TOO_FAR < distances[coarser] < distances[1 - coarser] == np.inf:
@@ -111,14 +120,14 @@ def _at_one_size(pair: Superposed, *originals: Original) -> Advantage:
 
 def _is_sharpened(richer: Floats, softer: Floats) -> bool:
     """Sharpening lifts all fine detail alike, where a blur takes the more, the finer it is."""
-    _, middle, fine, finest = (
-        np.log((np.square(richer[:, it]).mean() + 0.1) / (np.square(softer[:, it]).mean() + 0.1))
-        for it in _BANDS
+    middle, fine = (
+        np.log(np.square(richer[:, it]).sum() / (richer * softer)[:, it].sum().clip(1) + 1e-6)
+        for it in _BANDS[1:3]
     )
-    return bool(middle > 0.25 and all(0.8 * middle < it < 1.9 * middle for it in (fine, finest)))
+    return bool(0.25 < middle < 1.2 and fine < 1.55 * middle)
 
 
-def _rounding(pair: Superposed, original: Original) -> Rounding:
+def rounding_of(pair: Superposed, original: Original) -> Rounding:
     """Of the coarse picture."""
     declared = () if original.is_reduced else original.traces.steps
     return Rounding.of(pair.coarse.luma, pair.shared, declared)

@@ -113,7 +113,7 @@ def _brightness_errors(lumas: tuple[Pixels, Pixels], shared: Mask) -> tuple[Floa
     sample = np.arange(0, inner.size, inner.size // _SAMPLES + 1)
     sample = sample[inner.ravel()[sample] > 0]
     gross = abs(residual.ravel()[sample])  # a caption must not pull on the fit
-    sample = sample[gross <= np.quantile(np.append(gross, 0), 0.6) * 4 + 15]
+    sample = sample[gross <= np.quantile(np.append(gross, np.float32(0)), 0.6) * 4 + 15]
     design = np.array([*(it.ravel()[sample] for it in sources), np.ones(len(sample))])
     ridge = 50 * np.eye(len(design))  # where the picture says too little, no further blur
     *weights, offset = np.linalg.solve(design @ design.T + ridge, design @ residual.ravel()[sample])

@@ -35,7 +35,7 @@ class Comparison:
     `edited` is the picture that bears the alteration. `pasted` says that the smaller picture is set
     into the larger with a visible seam, as in a border or a collage, and so was not cut from it.
     `placed` takes the query's unit square to the candidate's, if they align. `overlaid` says that
-    one of them bears a caption or a logo.
+    one of them bears a caption or a logo, and `blotched` that a few spots differ in colour alone.
     """
 
     match: Match | None
@@ -45,6 +45,7 @@ class Comparison:
     kinship: float = 0
     placed: Matrix | None = None
     overlaid: bool = False
+    blotched: bool = False
 
 
 class CopyFinder:
@@ -120,8 +121,10 @@ class CopyFinder:
         if match.relation == "overlap" and match.altered:
             return None  # a camera that panned while something moved looks just like this
         edited = {"inner": placement.inner, "outer": placement.outer, None: None}[agreement.edited]
-        placed = self._placed(placement)
-        return Comparison(match, 1, edited, placement.has_seam(), 1, placed, agreement.overlaid)
+        placed, pasted = self._placed(placement), not placement.is_whole() and placement.has_seam()
+        return Comparison(
+            match, 1, edited, pasted, 1, placed, agreement.overlaid, agreement.blotched
+        )
 
 
 def is_same_picture(earlier: Image, later: Image) -> bool:

@@ -7,9 +7,9 @@ from itertools import zip_longest
 
 import numpy as np
 
-from lookalike.copies.detail import SAME_SIZE, Advantage, advantage
+from lookalike.copies.detail import SAME_SIZE, Advantage, advantage, rounding_of
 from lookalike.copies.differences import Differences, at_common_sharpness
-from lookalike.copies.exposures import Light, have_own_noise
+from lookalike.copies.exposures import Light, have_own_noise, is_retoned_from
 from lookalike.copies.finder import Comparison, CopyFinder
 from lookalike.copies.fingerprint import Fingerprint
 from lookalike.copies.original import Original
@@ -102,6 +102,8 @@ class _Examination:
             self._originals[0].planes, self._originals[1].planes, found.placed
         )
         self._coarse = int(self._pair.coarse is not self._originals[0].planes)
+        self._coarse_first = self._originals[self._coarse], self._originals[1 - self._coarse]
+        self._is_turned = bool(self._match.mirrored or self._match.rotation)
         self._resolved = at_common_sharpness(self._pair)
         self._is_final = side == FULL_SIDE
         self._is_page = first.fingerprint.is_page or second.fingerprint.is_page
@@ -116,7 +118,7 @@ class _Examination:
         if not self._frames_agree():
             return Verdict("similar", traits=("frames",))
         if self._pair.is_too_small:
-            is_equal = self._pair.are_equal and not (self._match.mirrored or self._match.rotation)
+            is_equal = self._pair.are_equal and not self._is_turned
             return Verdict("copies") if is_equal else Verdict("similar", traits=("tiny",))
         light, is_one_shot = Light.of(self._resolved), first.is_same_shot(second)
         is_grainy = not self._found.overlaid and have_own_noise(self._resolved)
@@ -136,14 +138,13 @@ class _Examination:
         return self._between_copies(ranking)
 
     def _between_copies(self, ranking: bool) -> Verdict:
-        is_turned = self._match.mirrored or self._match.rotation
-        if not ranking and (is_turned or self._pair.scale > SAME_SIZE):
+        if not ranking and (self._is_turned or self._pair.scale > SAME_SIZE):
             return Verdict("copies")
         found = self._advantage()
-        if found.are_apart and not is_turned:
+        if found.are_apart and not self._is_turned:
             return replace(_OTHER_EXPOSURE, better=found.better)
         traits: list[Trait] = [found.loss] if found.loss else []
-        if is_turned:
+        if self._is_turned:
             traits.append("mirrored" if self._match.mirrored else "turned")
         transparent = _only([ranking and it.is_transparent for it in self._originals])
         if transparent is None:
@@ -156,9 +157,8 @@ class _Examination:
         """From 0 for the coarse picture and 1 for the fine one."""
         return None if in_pair is None else in_pair ^ self._coarse
 
-    def _advantage(self) -> Advantage:
-        coarse, fine = self._originals[self._coarse], self._originals[1 - self._coarse]
-        found = advantage(self._pair, coarse, fine)
+    def _advantage(self, pair: Superposed | None = None) -> Advantage:
+        found = advantage(pair or self._pair, *self._coarse_first)
         return replace(found, better=self._side(found.better))
 
     def _frames_agree(self) -> bool:
@@ -184,29 +184,56 @@ class _Examination:
             differences = Differences.of(
                 self._resolved, through_palette=through_palette, in_print=in_print, leeway=leeway
             )
+            if self._found.blotched and not through_palette:
+                return Verdict("similar", traits=("detail",))
             if differences.changed.any():
                 mark = self._mark(differences, plain)
                 # A colour that the palette lacks looks like a mark on the other.
                 colourful = _only([not it.has_palette for it in self._originals])
                 return mark if colourful is None else replace(mark, better=colourful)
-        if self._found.overlaid and light.differs:
-            return Verdict("versions", plain, ("marked",))
-        if light.differs:  # with nothing to say that it is one shot, it may be the next
-            return Verdict("versions" if is_one_shot else "similar", plain, ("retoned",))
-        return None
+        if not light.differs:
+            return None
+        if self._found.overlaid and not light.is_lighter:  # its bar has moved the tones
+            return self._marked(plain, is_sure=True)
+        if not (is_one_shot or self._is_edited(light)):
+            return Verdict("similar", plain, ("relit",))
+        return Verdict("versions", plain, ("marked" if self._found.overlaid else "retoned",))
+
+    def _is_edited(self, light: Light) -> bool:
+        """Whether other tones come from an editor, and not from the next frame of a series."""
+        if self._is_turned or self._match.relation != "same":
+            return True
+        if self._pair.scale > SAME_SIZE:  # resizing has wiped out the grain that would tell
+            return not light.is_lighter
+        views = self._pair, self._pair.swapped()
+        return not light.has_drifted and any(
+            is_retoned_from(rounding_of(view, original), view.lumas[1])
+            for view, original in zip(views, self._coarse_first, strict=True)
+        )
+
+    def _marked(self, plain: int | None, is_sure: bool = False) -> Verdict:
+        """The rest of the picture may show that it is another frame, or which file came first."""
+        rest = replace(self._pair, is_mark_ignored=True)
+        if self._match.relation == "same" and rest.scale <= SAME_SIZE and not rest.is_too_small:
+            found = self._advantage(rest)
+            if found.are_apart and not self._is_turned:
+                return _OTHER_EXPOSURE
+            if found.loss in ("compressed", "resaved") and not is_sure:
+                plain = found.better
+        return Verdict("versions", plain, ("marked",))
 
     def _mark(self, differences: Differences, plain: int | None) -> Verdict:
         """A caption or a watermark, or else a difference in what the pictures show."""
         spans = [max(x1 - x0, y1 - y0) for x0, y0, x1, y1 in differences.patches()]
         span = (min if self._is_page else max)(spans) / max(differences.changed.shape)
         edges = differences.edges[:, differences.changed].sum(axis=1)
-        is_one_sided = edges.max() > _ONE_SIDED * edges.min()
+        is_one_sided = bool(edges.max() > _ONE_SIDED * edges.min())
         is_overlay = (span >= _MARK and self._found.overlaid) or (
             is_one_sided and not self._is_page
         )
         if is_overlay and max(spans) >= _WORD:
             plain = self._side(int(edges.argmin())) if is_one_sided else plain
-            return Verdict("versions", plain, ("marked",))
+            return self._marked(plain, is_one_sided)
         return Verdict("similar", self._advantage().better, ("detail",))
 
     def _framing(self) -> Verdict | None:

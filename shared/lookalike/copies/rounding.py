@@ -19,6 +19,7 @@ from lookalike.copies.superposed import BLOCK, by_blocks
 ORDER = np.add.outer(np.arange(BLOCK), np.arange(BLOCK))  # of each coefficient
 
 _COSINES = fft.dct(np.eye(BLOCK, dtype=np.float32), axis=0, norm="ortho")
+_SMALL_COSINES = fft.dct(np.eye(4, dtype=np.float32), axis=0, norm="ortho")[1:]
 _TELLING = (ORDER > 0) & (ORDER < 6)  # higher coefficients are mostly rounded to nothing
 _BLOCKS = 1_500
 _FILTERED_BLOCKS = 250
@@ -30,9 +31,12 @@ _SIZES = np.arange(0, 256, 0.5)
 _COUNTS = (0.6 * _STEPS[:, None] < _SIZES).astype(np.float32)  # zero fits every step
 _COMBS = _COUNTS * np.cos(2 * np.pi * _SIZES / _STEPS[:, None]).astype(np.float32)
 _ON_COMB = 0.7
+_CLEAR_STEP = 3  # smaller ones are blurred by the rounding of the pixels
+_STRAYS = 0.0025
+_ON_STEPS = 0.14  # of a step; the median for a source is 0.25
 
 
-def cosine_blocks(plane: Pixels, among: Mask, most: int = _BLOCKS) -> Floats:
+def cosine_blocks(plane: Pixels | Floats, among: Mask, most: int = _BLOCKS) -> Floats:
     """(n, 8, 8): the coefficients of up to `most` blocks, evenly spread."""
     rows, columns = _spread(among, most)
     return _transformed(sliding_window_view(plane, (BLOCK, BLOCK))[rows, columns])
@@ -70,12 +74,36 @@ class Rounding:
     def coarseness(self) -> float:
         return float(self.steps[_TELLING].mean())
 
+    @property
+    def reach(self) -> Floats:
+        """(8, 8): how far this rounding, and that of the pixels, can have moved a coefficient."""
+        return 0.55 * self.steps + 0.7
+
     def could_come_from(self, other: Pixels) -> bool:
         """Whether rounding `other`, which lies on the same grid, would give this picture."""
         own, source = (cosine_blocks(it, self.among) for it in (self.plane, other))
         telling = _TELLING & (self.steps > 1) & (abs(own) + abs(source) > self.steps / 2)
-        beyond = (abs(own - source) > 0.55 * self.steps + 0.7)[telling]
+        beyond = (abs(own - source) > self.reach)[telling]
         return len(beyond) >= _ENOUGH and float(beyond.mean()) < 0.03
+
+    def lives_on_in(self, other: Pixels, finer_steps: Floats) -> bool:
+        """Whether `other` was saved from this picture, and not the other way round. It then lies
+        near this one's steps, where a source lies between them; and no further off than half its
+        own steps, which those of a source with nearly the same steps now and then exceed."""
+        own, theirs = (cosine_blocks(it, self.among) for it in (self.plane, other))
+        # Where a colour was cut off, a block has left its steps.
+        is_whole = abs(own - self.steps * np.rint(own / self.steps)).max(axis=(1, 2)) < 1.3
+        own, theirs = own[is_whole], theirs[is_whole]
+        present = (ORDER > 0) & (abs(own) + abs(theirs) > finer_steps / 2 + 1)
+        kept = present & (abs(own) > self.steps / 2) & (self.steps >= _CLEAR_STEP)
+        offsets = (abs(own - theirs) / self.steps)[kept]
+        if len(offsets) >= _ENOUGH and np.median(offsets) < _ON_STEPS:
+            return True
+        rounded = finer_steps * np.rint(theirs / finer_steps)
+        strays = (abs(own - rounded) > finer_steps / 2 + 0.5)[
+            present & (finer_steps >= _CLEAR_STEP)
+        ]
+        return len(strays) >= _ENOUGH and float(strays.mean()) < _STRAYS
 
     def distance_of(self, other: Pixels) -> float:
         """How far `other` is, once filtered to fit. This picture's source would be at 1 or more."""
@@ -95,6 +123,18 @@ class Rounding:
         )
         fitted = _transformed((design @ kernel).astype(np.float32).reshape(own.shape))
         return 4 * float(np.median((abs(fitted - coefficients) / self.steps)[telling]))
+
+
+def blockiness(plane: Pixels, among: Mask) -> float:
+    """Above 1 if squares of 4 x 4 on the file's grid are plainer than those off it. WebP and video
+    round in such squares, after a prediction that hides their steps."""
+    rows, columns = _spread(among, _BLOCKS)
+    blocks = sliding_window_view(plane, (BLOCK, BLOCK))[rows, columns].astype(np.float32)
+    on_grid, off_grid = (
+        np.log1p(np.square(_SMALL_COSINES @ it @ _SMALL_COSINES.T)).sum() + 1
+        for it in (blocks[:, :4, :4], blocks[:, 2:6, 2:6])
+    )
+    return float(off_grid / on_grid)
 
 
 def _spread(among: Mask, most: int) -> list[Rows]:

@@ -22,6 +22,7 @@ _PROBES, _STEEPEST = 12_000, 1_500
 _STEPS = 4
 _FEWEST_BLOCKS = 4  # along each side
 _ON_GRID = 0.3  # pixels
+_MARKED = 30  # levels; more than grain or compression makes
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Superposed:
     coarse: Planes
     fine: Planes
     matrix: Matrix
+    is_mark_ignored: bool = False
 
     @classmethod
     def of(cls, first: Planes, second: Planes, placed: Matrix) -> Self:
@@ -44,7 +46,8 @@ class Superposed:
         return pair if is_whole and pair._on_grid() else pair._refined()
 
     def swapped(self) -> Self:
-        return type(self)(self.fine, self.coarse, np.linalg.inv(self.matrix).astype(np.float64))
+        back = np.linalg.inv(self.matrix).astype(np.float64)
+        return type(self)(self.fine, self.coarse, back, self.is_mark_ignored)
 
     @property
     def scale(self) -> float:
@@ -63,8 +66,13 @@ class Superposed:
 
     @cached_property
     def shared(self) -> Mask:
-        """For each whole block of the coarse picture: whether the fine one shows all of it."""
-        return shown_blocks(self.coarse.luma, self.matrix, self.fine.luma)
+        """For each whole block of the coarse picture: whether the fine one shows all of it. With
+        `is_mark_ignored`, those in and around a gross difference are left out."""
+        shown = shown_blocks(self.coarse.luma, self.matrix, self.fine.luma)
+        if not self.is_mark_ignored:
+            return shown
+        is_gross = by_blocks(cv2.absdiff(*self.lumas) > _MARKED, shown, BLOCK) > 0
+        return shown & (cv2.dilate(is_gross.astype(np.uint8), np.ones((3, 3), np.uint8)) == 0)
 
     @property
     def is_too_small(self) -> bool:

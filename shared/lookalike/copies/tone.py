@@ -1,5 +1,7 @@
 """Compares the colours of aligned cells, with or without a change of tone."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -26,7 +28,7 @@ def in_one_tone(cells: Cells, confirmed: Mask) -> Floats:
     colour = cells.colour.copy()
     # Clipped highlights can be reached from the other picture but not mapped back, so try each way.
     luma = cells.colour[:, 0]
-    curved = [_curved(luma[side], luma[1 - side], confirmed) for side in (0, 1)]
+    curved = [tone_curve(luma[side], luma[1 - side], confirmed)(luma[side]) for side in (0, 1)]
     errors = abs(np.array(curved) - luma[::-1])
     source = int(errors[:, cells.covered].mean(axis=1).argmin())
     colour[source, 0] = curved[source]
@@ -40,14 +42,20 @@ def in_one_tone(cells: Cells, confirmed: Mask) -> Floats:
     return colour
 
 
-def _curved(source: Floats, target: Floats, trusted: Mask) -> Floats:
-    """`source` through the parabola that takes it nearest to `target`, outliers aside."""
-    powers = (source[..., None] / 128 - 1) ** np.arange(3)
-    for _ in range(2):
-        fitted = (powers @ np.linalg.lstsq(powers[trusted], target[trusted])[0]).clip(0, 255)
-        error = abs(fitted - target)
-        trusted = trusted & (error <= np.quantile(error[trusted], 0.8))
-    return np.asarray(fitted, np.float32)
+def tone_curve(
+    source: Floats, target: Floats, trusted: Mask, degree: int = 2
+) -> Callable[[Floats], Floats]:
+    """The polynomial that takes `source` nearest to `target`, outliers aside."""
+
+    def powers(levels: Floats) -> Floats:
+        return np.asarray((levels[..., None] / 128 - 1) ** np.arange(degree + 1), np.float32)
+
+    design = powers(source)
+    weights = np.linalg.lstsq(design[trusted], target[trusted])[0]
+    error = abs((design @ weights).clip(0, 255) - target)
+    trusted = trusted & (error <= np.quantile(error[trusted], 0.8))
+    weights = np.linalg.lstsq(design[trusted], target[trusted])[0]
+    return lambda levels: np.asarray((powers(levels) @ weights).clip(0, 255), np.float32)
 
 
 def vividness(cells: Cells) -> Floats:

@@ -35,6 +35,7 @@ _WORDS: dict[Trait, tuple[str, str]] = {
     "developed": ("the same shot as the RAW file", "it is the RAW file"),
     "still": ("the same still, without that film", "it is a motion photo"),
     "exposure": ("a separate exposure", ""),
+    "relit": ("in another light, so perhaps a separate exposure", ""),
     "detail": ("differs in a detail", ""),
     "frames": ("differs in a later frame or page", ""),
     "overlap": ("framed differently", ""),
