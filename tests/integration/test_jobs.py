@@ -1,6 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+from lookalike.storage import queues
 from lookalike_clusterer import runner
 from lookalike_clusterer.runner import JobRunner
 
@@ -34,10 +35,24 @@ def test_one_collections_long_jobs_leave_room_for_anothers(bench, monkeypatch):
     small = bench.store.submit(other, "recluster", k=1)
     jobs = JobRunner(bench.store, bench.descriptors)
     with ThreadPoolExecutor(2) as lanes:
-        for _ in range(2):
-            lanes.submit(jobs.run, bench.store.jobs.claim(1, share=2))
+        held = [bench.store.jobs.claim(1, share=2) for _ in range(2)]
+        for members in held:
+            lanes.submit(jobs.run, members)
         assert begun.wait(60)
+        bench.store.jobs.renew(member for members in held for member in members)
         jobs.run(bench.store.jobs.claim(1, share=2))
         state = bench.store.tasks.get(small).state
         go.set()
     assert state == "done"
+
+
+def test_the_jobs_of_a_silent_worker_hold_up_no_others_while_their_leases_last(bench, monkeypatch):
+    jobs = queues.WorkQueue(bench.store.database, "jobs", lease_seconds=3_600)
+    for k in (1, 2):
+        bench.store.submit(bench.collection, "recluster", k=k)
+    [first] = jobs.claim(1, share=1)
+    monkeypatch.setattr(queues, "_SILENT_SECONDS", 600)
+    assert jobs.claim(1, share=1) == []
+    monkeypatch.setattr(queues, "_SILENT_SECONDS", 0)
+    assert jobs.claim(1, share=1) not in ([], [first])
+    assert jobs.requeue_overdue() == 0

@@ -1,4 +1,7 @@
+import kombu
+
 from lookalike.workers.deafness import CHECKS, Deafness
+from lookalike.workers.process import _Consumer
 
 
 def checks(deafness, count):
@@ -21,3 +24,17 @@ def test_a_worker_that_is_slow_or_behind_is_not_deaf():
         verdicts += checks(deafness, CHECKS - 1)
         deafness.handle(length)
     assert verdicts == [False] * (5 * CHECKS - 3)
+
+
+def test_a_worker_keeps_trying_a_lost_broker_at_short_intervals(monkeypatch):
+    connection, refusals, pauses = kombu.Connection("memory://"), [ConnectionError()] * 200, []
+
+    def connect():
+        if refusals:
+            raise refusals.pop()
+
+    connection.recoverable_connection_errors = (ConnectionError,)
+    monkeypatch.setattr(connection, "_connection_factory", connect)
+    monkeypatch.setattr("kombu.utils.functional.sleep", pauses.append)
+    _Consumer.ensure_connected(None, connection)
+    assert pauses == [0.5] * 200

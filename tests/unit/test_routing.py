@@ -35,6 +35,12 @@ def test_a_restarted_searcher_takes_no_second_place_beside_its_dead_self():
     assert seats_for(name_of("a", "b"), twice, 2) == ["a", "b"]
 
 
+def test_no_question_goes_to_the_queue_of_a_searcher_whose_seat_has_been_taken():
+    dead, starting = searcher("a", "c"), Holder(id="again", seat="a", started=1)
+    assert {route("c", [starting, dead, searcher("b", "c")]).searcher for _ in range(99)} == {"B"}
+    assert route("c", [starting, dead]).searcher is None
+
+
 def test_questions_are_spread_over_those_that_have_loaded_the_collection():
     name = name_of("c", "a", "b")
     searchers = [searcher("a", name), searcher("b", name), searcher("c")]

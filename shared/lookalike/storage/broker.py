@@ -54,7 +54,6 @@ class Broker:
             task_ignore_result=True,
             task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
             broker_pool_limit=64,
-            broker_connection_max_retries=None,
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
             broker_transport_options={

@@ -17,6 +17,7 @@ from lookalike.storage.keys import COLLECTIONS, collection_key, dereference, ref
 
 MAX_ATTEMPTS = 3
 FEW = 10  # someone is waiting for so few files, so they pass a running import
+_SILENT_SECONDS = 3  # a live worker renews its leases each second
 
 
 class Priority(IntEnum):
@@ -34,7 +35,8 @@ class Priority(IntEnum):
 # Leases run on Redis's clock, so the workers' clocks need not agree.
 _NOW = "local clock = redis.call('TIME') local now = clock[1] + clock[2] / 1e6\n"
 _CLAIM = f"""{_NOW}
-if redis.call('ZCARD', KEYS[2]) >= tonumber(ARGV[3]) then return {{}} end
+local renewed = now + math.max(ARGV[2] - ARGV[4], 0)
+if redis.call('ZCOUNT', KEYS[2], renewed, '+inf') >= tonumber(ARGV[3]) then return {{}} end
 local members = redis.call('ZRANGE', KEYS[1], 0, ARGV[1] - 1)
 for _, member in ipairs(members) do
     redis.call('ZADD', KEYS[2], now + ARGV[2], member)
@@ -100,14 +102,13 @@ class WorkQueue:
     def claim(self, count: int, share: int = sys.maxsize) -> list[str]:
         """The first in line, with as many of those behind it in the same collection.
 
-        A collection that has its `share` of members under way is passed over.
+        A collection that has its `share` of members under way is passed over. Those of a worker
+        that has fallen silent do not count, or its death would stop the collection for a lease.
         """
-        heads = self._heads()
+        heads, terms = self._heads(), (count, self._lease_seconds, share, _SILENT_SECONDS)
         for uid in sorted(heads, key=heads.__getitem__):
             keys = self._keys(uid)
-            if members := self._database.call(
-                "EVAL", _CLAIM, 2, keys.waiting, keys.leased, count, self._lease_seconds, share
-            ):
+            if members := self._database.call("EVAL", _CLAIM, 2, keys.waiting, keys.leased, *terms):
                 return [reference(uid, member.decode()) for member in members]
         return []
 

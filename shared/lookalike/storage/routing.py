@@ -16,6 +16,7 @@ class Holder(BaseModel):
 
     id: str
     seat: str  # outlasts a restart, and decides its share
+    started: float = 0  # of two in one seat, the earlier is dead, though not yet forgotten
     collections: frozenset[str] = frozenset()  # the names of those that it has loaded
     is_ready: bool = False  # until then it has a share to load, but gets no question
 
@@ -36,12 +37,14 @@ def seats_for(name: str, searchers: Sequence[Holder], count: int) -> list[str]:
 
 def route(name: str, searchers: Sequence[Holder]) -> Route:
     """To one that has the collection loaded, or else to the one that has most reason to load it."""
-    ready = [it for it in searchers if it.is_ready]
+    seated = {it.seat: it for it in sorted(searchers, key=lambda it: it.started)}
+    if not (ready := [it for it in seated.values() if it.is_ready]):
+        return Route(None, frozenset(it.id for it in searchers if it.is_ready))
     able = [it.id for it in ready if name in it.collections]
     if not able:
         [seat] = seats_for(name, ready, 1)
         able = [it.id for it in ready if it.seat == seat]
-    if len(able) == len(searchers):  # a common queue passes a dead searcher by at once
+    if len(able) == len(seated):  # a common queue passes a dead searcher by at once
         return Route(None, frozenset(able))
     chosen = random.choice(able)
     return Route(chosen, frozenset([chosen]))

@@ -3,8 +3,8 @@
 import threading
 from collections.abc import Callable
 
-# At one check a second, longer than Celery's longest pause between attempts to reconnect.
-CHECKS = 35
+# At one check a second, longer than the timeouts with which a lost connection is made again.
+CHECKS = 15
 
 
 class Deafness:

@@ -7,6 +7,9 @@ import signal
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
+
+from celery.worker.consumer import Consumer
 
 from lookalike.descriptors.sessions import device
 from lookalike.errors import LookalikeError, Unavailable
@@ -25,6 +28,13 @@ log = logging.getLogger(__name__)
 Handler = Callable[..., None]
 
 OWN_ID = secrets.token_hex(6)
+
+
+class _Consumer(Consumer):  # type: ignore[misc]
+    """Celery's own pauses ever longer, up to 30 s, between its attempts to reach the broker."""
+
+    def ensure_connected(self, conn: Any) -> Any:
+        return conn.ensure_connection(interval_start=0.5, interval_step=0)
 
 
 def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
@@ -74,6 +84,7 @@ def run(role: Role, start: Callable[[Settings, Store], Handler]) -> None:
     # The solo pool: forking breaks the model runtime, and the other pools exit when Redis does.
     consumer = celery.WorkController(
         pool_cls="solo",
+        consumer_cls=_Consumer,
         concurrency=1,
         queues=queues,
         without_gossip=True,

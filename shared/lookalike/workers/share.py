@@ -19,7 +19,7 @@ class Share:
     def __init__(self, broker: Broker, own_id: str, seat: str, per_collection: int) -> None:
         self.loaded: frozenset[str] = frozenset()  # by name; told to the others at each `look`
         self._broker = broker
-        self._me = Holder(id=own_id, seat=seat)
+        self._me = Holder(id=own_id, seat=seat, started=time.time())
         self._per_collection = per_collection
         self._others: list[Holder] = []
         self._doubted_until = 0.0
