@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from tests.faults import mishaps, upgrading
+from tests.faults import mishaps, namespaces, upgrading
 from tests.faults.cluster import ClusterStack
 from tests.faults.harness import Plan, run
 from tests.support.stack import WITHOUT_MODEL, Stack
@@ -32,12 +32,17 @@ def parse_options():
     ):
         parser.add_argument(f"--{name.replace('_', '-')}", type=int, default=getattr(Plan, name))
     parser.add_argument("--failovers", type=int, default=0, help="Run on Redis Cluster.")
+    parser.add_argument("--cuts", type=int, default=0, help="And in network namespaces. As root.")
+    parser.add_argument("--takeovers", type=int, default=0, help="Run with three searchers.")
     parser.add_argument("--upgrade-kills", type=int, default=4, help="While format 1 is upgraded.")
     parser.add_argument("--model", action="store_true", help="Run the model too.")
     parser.add_argument(
         "--no-sweep", action="store_true", help="Leases never end. Expect a failure."
     )
-    return vars(parser.parse_args())
+    options = parser.parse_args()
+    if options.cuts and not namespaces.is_possible():
+        parser.error("--cuts needs Linux, root, and the `ip` command of iproute2.")
+    return vars(options)
 
 
 def main():
@@ -48,9 +53,13 @@ def main():
     if options.pop("no_sweep"):
         settings["lease_seconds"] = 10**9
 
-    if options["failovers"]:
-        options["power_cuts"] = options["full_disks"] = 0  # the launcher sees to one Redis alone
     kind = ClusterStack if options["failovers"] else Stack
+    kind = namespaces.NamespaceStack if options["cuts"] else kind
+    if kind is not Stack:
+        options["power_cuts"] = options["full_disks"] = 0  # the launcher sees to one Redis alone
+    workers = ["--extractors=2", f"--searchers={3 if options['takeovers'] else 2}"]
+    if options["takeovers"]:
+        settings["searchers_per_collection"] = 1  # so that no other has it loaded already
 
     folder, began = Path(tempfile.mkdtemp(prefix="lookalike-faults-")), time.monotonic()
     upgrade, violations = {}, []
@@ -68,7 +77,7 @@ def main():
         except mishaps.NoSmallDisk as cause:
             say(f"No disk is filled in this run. {cause}")
             options["full_disks"] = 0
-        with kind(disk / "data", "--extractors=2", "--searchers=2", **settings) as stack:
+        with kind(disk / "data", *workers, **settings) as stack:
             outcome = run(stack, Plan(**options), say)
     print(
         json.dumps(

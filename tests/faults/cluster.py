@@ -19,15 +19,17 @@ from tests.faults import signals
 from tests.support.stack import Stack, eventually
 
 NODES = [f"redis-{number}" for number in range(1, 7)]
+_ON_LOOPBACK = dict.fromkeys(NODES, HOST)
 _SLOTS = ("0-5460", "5461-10922", "10923-16383")
 
 
 class ClusterStack(Stack):
     launching = (sys.executable, "-m", __spec__.name)
+    hosts = _ON_LOOPBACK
 
     def node(self, name):
         password = servers.stored_secrets(self.data)["redis_password"]
-        return Server(f"redis://:{password}@{HOST}:{_ports(self.data)[name][0]}", name)
+        return Server(f"redis://:{password}@{self.hosts[name]}:{_ports(self.data)[name][0]}", name)
 
     def masters(self):
         """Waits until each has a replica that is up to date. Gives that, by the master's name."""
@@ -68,7 +70,7 @@ def _ports(data):
     return json.loads((data / "ports.json").read_text())
 
 
-def _configure(data, programs):
+def on_cluster(data, programs, hosts=_ON_LOOPBACK):
     stores, password = configure(data, programs), servers.stored_secrets(data)["redis_password"]
     if not (data / "ports.json").exists():
         free = [port for port in servers.free_ports(20) if port not in stores.ports]
@@ -77,14 +79,15 @@ def _configure(data, programs):
     for name, (port, bus) in ports.items():
         if not (data / name).exists():
             (data / name).mkdir()
-            (data / name / "nodes.conf").write_text(_nodes_file(name, ports))
+            (data / name / "nodes.conf").write_text(_nodes_file(name, hosts, ports))
             (data / name / "redis.conf").write_text(
-                f"{single}port {port}\ncluster-port {bus}\ncluster-enabled yes\n"
-                f"masterauth {password}\ncluster-node-timeout 3000\nrepl-diskless-sync-delay 0\n"
+                f"{single}bind {hosts[name]}\nport {port}\ncluster-port {bus}\n"
+                "cluster-enabled yes\ncluster-node-timeout 3000\nrepl-diskless-sync-delay 0\n"
+                f"masterauth {password}\n"
             )
     command = [str(programs / "redis-server"), "redis.conf"]
     nodes = [Program(name, command, folder=data / name) for name in NODES]
-    addresses = ",".join(f"{HOST}:{port}" for port, _ in ports.values())
+    addresses = ",".join(f"{hosts[name]}:{port}" for name, (port, _) in ports.items())
     return replace(
         stores,
         programs=[*nodes, *(it for it in stores.programs if it.name != "redis")],
@@ -93,17 +96,17 @@ def _configure(data, programs):
     )
 
 
-def _nodes_file(own, ports):
+def _nodes_file(own, hosts, ports):
     ids, lines = [hashlib.sha1(name.encode()).hexdigest() for name in NODES], []
     for number, (name, (port, bus)) in enumerate(ports.items()):
         shard = number % 3
         role, slots = ("master -", _SLOTS[shard]) if number < 3 else (f"slave {ids[shard]}", "")
-        address = f"{HOST}:{port}@{bus},,shard-id={ids[shard]}"
+        address = f"{hosts[name]}:{port}@{bus},,shard-id={ids[shard]}"
         flags = "myself," * (name == own) + role
         lines.append(f"{ids[number]} {address} {flags} 0 0 {shard + 1} connected {slots}".strip())
     return "\n".join([*lines, "vars currentEpoch 3 lastVoteEpoch 0\n"])
 
 
 if __name__ == "__main__":
-    servers.configure = _configure
+    servers.configure = on_cluster
     main()

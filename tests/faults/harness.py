@@ -11,9 +11,12 @@ from dataclasses import dataclass
 from itertools import batched
 from statistics import median
 
+from lookalike import Client
+from lookalike.errors import Unavailable
 from tests.faults import mishaps, signals, stalls
 from tests.faults.ledger import audit
 from tests.faults.traffic import Traffic
+from tests.support.pictures import jpeg
 
 RESUME_SECONDS = 30
 _OPEN_TASKS = 25  # more would measure the queue, and not the recovery
@@ -30,6 +33,8 @@ class Plan:
     stalls: int = 2
     full_disks: int = 2
     failovers: int = 0
+    cuts: int = 0
+    takeovers: int = 0
     longest_pause: float = 16  # longer than a lease, and than any timeout on a store
     refit_seconds: float = 8
     drain_seconds: float = 60
@@ -51,6 +56,7 @@ class Outcome:
     def figures(self):
         ledger = self.traffic.ledger
         resumed = [it for fault in self.faults if (it := ledger.resumed_after(fault.ended))]
+        waits = [ledger.waits_after(fault.ended) for fault in self.faults]
         tasks = [it.ended - it.began for it in ledger.successes if it.kind != "search"]
         return {
             "images": len(ledger.pictures),
@@ -60,6 +66,11 @@ class Outcome:
             "mishaps": dict(Counter(it.kind for it in self.faults if it.kind in _MISHAPS)),
             "median_resume_seconds": round(median(resumed or [0]), 1),
             "slowest_resume_seconds": round(max(resumed, default=0), 1),
+            "slowest_resume_by_kind": {
+                kind: round(max((it.get(kind, 0) for it in waits), default=0), 1)
+                for kind in ("upload", "search", "recluster")
+            },
+            "takeover_seconds": ledger.takeover_seconds,
             "slowest_task_seconds": round(max(tasks, default=0), 1),
             "violations": dict(Counter(it.partition(":")[0] for it in self.violations)),
         }
@@ -120,7 +131,8 @@ def run(stack, plan, say=lambda line: None):
     if not ledger.open_tasks:
         _await(is_idle)
     slow = [
-        f"slow: work did not resume within {RESUME_SECONDS} s of {fault}"
+        f"slow: work did not resume within {RESUME_SECONDS} s of {fault}: "
+        f"{ledger.waits_after(fault.ended)}"
         for fault in faults
         if (ledger.resumed_after(fault.ended) or float("inf")) > RESUME_SECONDS
     ]
@@ -168,11 +180,42 @@ def _fail_over(stack, traffic):
     return []
 
 
+def _cut_network(stack, traffic):
+    stack.masters()
+    stack.cut_off(stack.master_of(traffic.collection.name))
+    return []
+
+
+def _take_over(stack, traffic):
+    """The searcher in use dies and stays dead. A question that is sent once must be answered."""
+    name, impatient = traffic.collection.name, Client(stack.url, stack.key, patience=0)
+
+    def holders():
+        return [searcher for searcher, share in stack.shares().items() if name in share]
+
+    _await(lambda: len(stack.shares()) == 3 and len(holders()) == 1)
+    if len(before := holders()) != 1:
+        yield f"takeover: the collection is with {before}, and not with one searcher"
+        return
+    with signals.down(stack, *before):
+        began = time.monotonic()
+        try:
+            impatient.collection(name).search(jpeg(0))
+        except Unavailable as error:
+            yield f"takeover: {error}"
+        traffic.ledger.takeover_seconds.append(round(time.monotonic() - began, 1))
+        _await(holders)
+        if (after := holders()) in ([], before):
+            yield f"takeover: the collection is with {after}, after the death of {before}"
+
+
 _MISHAPS = {
     "power_cuts": _cut_power,
     "stalls": _stall_clients,
     "full_disks": _fill_disk,
     "failovers": _fail_over,
+    "cuts": _cut_network,
+    "takeovers": _take_over,
 }
 
 

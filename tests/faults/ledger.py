@@ -41,6 +41,7 @@ class Ledger:
         self.pictures: dict[str, Picture] = {}
         self.open_tasks: dict[str, float] = {}  # with the time at which each was asked for
         self.successes: list[Success] = []
+        self.takeover_seconds: list[float] = []
         self.counts: Counter[str] = Counter()
         self.violations: list[str] = []
         self._lock = threading.Lock()
@@ -52,13 +53,18 @@ class Ledger:
     def succeeded(self, kind, began):
         self.successes.append(Success(kind, began, time.monotonic()))
 
-    def resumed_after(self, moment):
-        """Seconds until work of every kind was begun and ended after that moment, or None."""
-        ends = {}
+    def waits_after(self, moment):
+        """By kind of work, the seconds until some was begun and ended after that moment."""
+        waits = {}
         for success in self.successes:
             if success.began >= moment:
-                ends.setdefault(success.kind, success.ended)
-        return max(ends.values()) - moment if len(ends) == 3 else None
+                waits.setdefault(success.kind, success.ended - moment)
+        return waits
+
+    def resumed_after(self, moment):
+        """The longest of those, or None while a kind is missing."""
+        waits = self.waits_after(moment)
+        return max(waits.values()) if len(waits) == 3 else None
 
 
 def audit(stack, collection, ledger):
