@@ -1,7 +1,6 @@
 """A million synthetic images against ten thousand."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -69,7 +68,6 @@ def restart(bench):
         large = synthetic_collection(bench, filling, real, bench.million)
         if not large.info().last_refit:
             filling.client.wait(large.recluster())
-    shutil.rmtree(bench.work / "large/snapshots", ignore_errors=True)
     with Stack(bench.work / "large", refit_seconds=86_400) as stack:
         search = partial(searcher_of(stack, large), like=[synthetic_id(1)])
         snapshot = stack.data / "snapshots" / stack.store.collections.get(large.name).uid

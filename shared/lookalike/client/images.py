@@ -9,7 +9,6 @@ from typing import Any, Literal
 from lookalike.client.importing import Importer, ImportReport
 from lookalike.client.requests import AnyPath, File, Requests, as_part, listed
 from lookalike.client.transport import LONG_PATIENCE, segment
-from lookalike.files import gather
 from lookalike.limits import MAX_PAGE_SIZE
 from lookalike.schemas.base import Changed
 from lookalike.schemas.collections import (
@@ -41,6 +40,8 @@ class ImageRequests(Requests):
         progress: Callable[[int, int], None] = lambda finished, total: None,
     ) -> ImportReport:
         """Add files and folders, and wait until they are searchable. Sends only what is missing."""
+        from lookalike.files.gather import gather  # no other request needs its label readers
+
         ManifestEntry(tags=listed(tags))
         self._call("GET ", CollectionInfo)
         found = gather([*map(Path, paths)], Path(labels) if labels else None, tags_from_folder)

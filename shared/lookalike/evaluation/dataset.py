@@ -7,9 +7,9 @@ from pathlib import Path
 
 from lookalike import metadata
 from lookalike.errors import BadInput
-from lookalike.files import GatheredImage, gather
 from lookalike.files.cells import FILE
 from lookalike.files.folders import LocalImage, find_images, problem
+from lookalike.files.gather import GatheredImage, gather
 from lookalike.files.labels import Label, match_labels
 from lookalike.files.sheets import read_rows
 from lookalike.files.sidecars import read_packet

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from lookalike import metadata
-from lookalike.files import gather
 from lookalike.files.folders import find_images
+from lookalike.files.gather import gather
 from lookalike.tags import distinct
 from tests.support.exiftool import packet
 

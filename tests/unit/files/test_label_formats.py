@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from lookalike.errors import BadInput
-from lookalike.files import gather
+from lookalike.files.gather import gather
 from tests.support import exiftool
 from tests.support.pictures import jpeg
 
