@@ -16,10 +16,12 @@ from PIL import Image
 
 from lookalike.descriptors import semantic
 from lookalike.descriptors.base import Runtime
-from lookalike.descriptors.semantic import checkpoint, int8, preparation, towers
+from lookalike.descriptors.semantic import checkpoint, int8, merging, preparation, towers
 from lookalike.descriptors.semantic.build import Build, folder_of
+from lookalike.descriptors.semantic.encoder import spreading_rotation
 from lookalike.descriptors.semantic.graph import Graph
 from lookalike.descriptors.semantic.model import Semantic, squash
+from lookalike.descriptors.semantic.narrowing import narrow
 from lookalike.descriptors.semantic.words import Vocabulary
 from lookalike.descriptors.sessions import onnxruntime
 from lookalike.errors import LookalikeError
@@ -76,7 +78,7 @@ def test_words_in_any_language_find_their_picture(photo_vectors, text_vectors):
 
 
 def test_without_rounding_or_merging_the_graph_is_the_reference_model(weights):
-    graph = towers.vision(weights, quantised=False, schedule=[196] * 12)
+    graph = towers.vision(weights, quantised=False, schedule={})
     vector = run(graph, squash(samples.photos()[0]))[0]
     assert vector @ REFERENCE["photos"][0] / np.linalg.norm(vector) > 0.9999
 
@@ -125,6 +127,45 @@ def test_the_largest_activations_do_not_saturate_an_int8_layer():
     codes, steps = int8.round_weights(weight)
     exact = np.tile(255 * codes.sum(axis=0) * steps, (8, 1))
     np.testing.assert_allclose(run(g.model(y), np.full((8, 64), 255, np.uint8)), exact, rtol=1e-5)
+
+
+def tokens_of_kinds(kinds):
+    """A graph, and its input: unrelated kinds of token, each with near copies."""
+    chance = np.random.default_rng(0)
+    values = chance.normal(size=(max(kinds) + 1, 768))[kinds]
+    values += chance.normal(0, 0.01, values.shape)
+    g = Graph()
+    tokens = merging.Tokens.single(g, g.input("input", np.float32, ["count", 768]), len(kinds))
+    return g, tokens, values.astype(np.float32)
+
+
+@pytest.mark.parametrize(("kinds", "left"), [(3, 10), (20, 20), (40, 40)])
+def test_a_picture_keeps_more_tokens_than_scheduled_if_they_differ(kinds, left):
+    registers = len(merging.REGISTERS)
+    g, tokens, values = tokens_of_kinds([0] * registers + [at % kinds for at in range(40)])
+    importance = np.linspace(0, 0.01, 768, dtype=np.float32)
+    merged = merging.merge(g, tokens, tokens.values, importance, registers + 10, dearest=0.05)
+    sizes = run(g.model(merged.sizes), values)
+    assert (len(sizes), sizes.sum()) == (registers + left, registers + 40)
+
+
+def test_twins_become_one_token_and_the_first_stays_first():
+    g, tokens, values = tokens_of_kinds([0, 1, 2, 1, 1, 3, 2])
+    merged = merging.merge_twins(g, tokens, tokens.values)
+    assert run(g.model(merged.sizes), values).ravel().tolist() == [1, 3, 2, 1]
+    np.testing.assert_allclose(run(g.model(merged.values), values), values[[0, 1, 2, 5]], atol=0.06)
+
+
+def test_a_narrowed_layer_is_exact_on_new_inputs_of_as_few_directions():
+    chance = np.random.default_rng(0)
+    inputs = chance.normal(size=(300, 8)) @ chance.normal(size=(8, 32)) + 5
+    layer = checkpoint.Affine(chance.normal(size=(32, 64)), chance.normal(size=64))
+    first, second = narrow(layer, inputs[:200], spreading_rotation(8))
+    both = first.then(second)
+    assert first.weight.shape == (32, 8)
+    np.testing.assert_allclose(
+        inputs[200:] @ both.weight + both.bias, inputs[200:] @ layer.weight + layer.bias, atol=1e-3
+    )
 
 
 def test_a_warm_start_neither_builds_nor_reaches_the_hub_nor_reports(model):

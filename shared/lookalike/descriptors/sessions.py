@@ -35,7 +35,7 @@ def device() -> Literal["cpu", "gpu"]:
     return "gpu" if _CUDA in session.get_providers() else "cpu"
 
 
-def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+def open_session(graph: Path | bytes, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Threads spin between the steps of a run, which is quicker than waking, but not after it.

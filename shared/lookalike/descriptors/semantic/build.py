@@ -13,7 +13,7 @@ from lookalike.descriptors.base import Runtime
 from lookalike.descriptors.semantic import checkpoint
 from lookalike.descriptors.sessions import device, onnxruntime
 
-RECIPE = 3  # raise it whenever the graphs change
+RECIPE = 4  # raise it whenever the graphs change
 
 
 def folder_of(runtime: Runtime) -> Path:

@@ -11,13 +11,13 @@ from lookalike.descriptors.semantic.graph import CONTRIB, Graph
 HEAD_WIDTH = WIDTH // HEADS
 
 
-def spreading_rotation() -> Floats:
+def spreading_rotation(width: int) -> Floats:
     """An orthogonal (width, width) matrix that spreads each channel over all of them.
 
     It maps the vector of ones to itself, and so commutes with a layer norm that has no gain.
     """
-    signs = np.random.RandomState(0).choice([-1, 1], (WIDTH, 1))  # a stream that NumPy has frozen
-    spread = signs * dct(np.eye(WIDTH), norm="ortho")
+    signs = np.random.RandomState(0).choice([-1, 1], (width, 1))  # a stream that NumPy has frozen
+    spread = signs * dct(np.eye(width), norm="ortho")
     mirror = spread.sum(axis=0) - 1
     mirror /= np.linalg.norm(mirror)
     return np.asarray(spread - 2 * np.outer(spread @ mirror, mirror), np.float32)
@@ -33,7 +33,7 @@ class Encoder:
 
     def __init__(self, graph: Graph, tensors: Tensors, quantised: bool) -> None:
         self._g, self._tensors, self._quantised = graph, tensors, quantised
-        self.rotation = spreading_rotation()
+        self.rotation = spreading_rotation(WIDTH)
 
     def reading(self, layer: Affine, norm: str) -> Affine:
         """The layer with the gain and shift of the norm before it, for rotated tokens."""
@@ -58,7 +58,7 @@ class Encoder:
             scores = g("Add", scores, g("Transpose", g("Log", sizes)))
         mixed = g("Transpose", g("MatMul", g("Softmax", scores), v), perm=[1, 0, 2])
         out = self.writing(self._tensors.linear(f"{at}.self_attn.out_proj"))
-        change = self._dense(int8.after_attention, g("Reshape", mixed, [-1, WIDTH]), out)
+        change = self._dense(int8.around_zero, g("Reshape", mixed, [-1, WIDTH]), out)
         return g("Add", x, change), g("Slice", qkv, [WIDTH], [2 * WIDTH], [1])
 
     def feed_forward(self, index: int, x: str, widen_with: int8.Dense = int8.after_norm) -> str:

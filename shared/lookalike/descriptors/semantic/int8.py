@@ -41,16 +41,19 @@ def after_norm(g: Graph, x: str, layer: Affine) -> str:
     return on_codes(g, g("QuantizeLinear", x, NORMAL_STEP, MIDDLE), NORMAL_STEP, MIDDLE, layer)
 
 
-def after_attention(g: Graph, x: str, layer: Affine) -> str:
-    """One step for all rows, from their range: averages of values have no far outliers."""
-    weight, steps = round_weights(layer.weight)
-    return g("DynamicQuantizeMatMul", x, weight, steps, "", layer.bias, domain=CONTRIB)
-
-
 def after_gelu(g: Graph, x: str, layer: Affine) -> str:
     """A step for each row, as a few tokens have values a thousand times the others'."""
     step = g("Div", g("ReduceMax", x, [1], keepdims=0), 255.0 - float(GELU_ZERO))
-    step = g("Max", step, GELU_DIP / float(GELU_ZERO))
-    codes = g("QuantizeLinear", x, step, g("Expand", GELU_ZERO, g("Shape", step)), axis=0)
-    y = on_codes(g, codes, 1.0, GELU_ZERO, Affine(layer.weight, np.zeros_like(layer.bias)))
+    return _by_row(g, x, g("Max", step, GELU_DIP / float(GELU_ZERO)), GELU_ZERO, layer)
+
+
+def around_zero(g: Graph, x: str, layer: Affine) -> str:
+    """For rows of either sign whose sizes differ widely, so that each needs its own step."""
+    step = g("Div", g("ReduceMax", g("Abs", x), [1], keepdims=0), 127.0)
+    return _by_row(g, x, step, MIDDLE, layer)
+
+
+def _by_row(g: Graph, x: str, step: str, zero: NDArray[np.uint8], layer: Affine) -> str:
+    codes = g("QuantizeLinear", x, step, g("Expand", zero, g("Shape", step)), axis=0)
+    y = on_codes(g, codes, 1.0, zero, Affine(layer.weight, np.zeros_like(layer.bias)))
     return g("Add", g("Mul", y, g("Unsqueeze", step, [1])), layer.bias)

@@ -1,6 +1,7 @@
 """The two towers as ONNX graphs, written straight from the weights."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,34 +18,51 @@ from lookalike.descriptors.semantic.checkpoint import (
     Affine,
     Tensors,
 )
-from lookalike.descriptors.semantic.encoder import HEAD_WIDTH, Encoder
+from lookalike.descriptors.semantic.encoder import HEAD_WIDTH, Encoder, spreading_rotation
 from lookalike.descriptors.semantic.graph import Graph
-from lookalike.descriptors.semantic.merging import REGISTERS, Tokens, merge
+from lookalike.descriptors.semantic.merging import REGISTERS, Tokens, merge, merge_twins
+from lookalike.descriptors.semantic.narrowing import drawn_pictures, narrow
+from lookalike.descriptors.sessions import open_session
 
 GRID = SIDE // PATCH
 CALIBRATION = Path(__file__).with_name("calibration.npz")
 
-# Tokens left after each layer's attention. The same on every machine, or vectors would differ.
-SCHEDULE = (196, 196, 188, 164, 140, 116, 100, 88, 76, 68, 64, 60)
+# For each layer that merges after its attention: the tokens left, and the dearest join allowed,
+# the median of what photos need for that count. The same on every machine, or vectors would differ.
+SCHEDULE = {
+    2: (188, 0.054),
+    3: (164, 0.030),
+    4: (140, 0.036),
+    5: (116, 0.052),
+    6: (100, 0.017),
+    7: (88, 0.018),
+    8: (76, 0.042),
+    9: (68, 0.035),
+    10: (64, 0.010),
+    11: (60, 0.011),
+}
+_FIRST_MLP_RANK = 432
+_DRAWN_PICTURES = 32
+# By this layer a text's meaning has moved into the padding, and many tokens have become alike.
+_TWINS_AT = 1
 
 
-def vision(weights: Path, quantised: bool, schedule: Sequence[int] = SCHEDULE) -> ModelProto:
+def vision(
+    weights: Path, quantised: bool, schedule: Mapping[int, tuple[int, float]] = SCHEDULE
+) -> ModelProto:
     """RGB bytes (224, 224, 3) -> (1, width)."""
     g, tensors = Graph(), Tensors(weights, "vision")
     encoder = Encoder(g, tensors, quantised)
     with np.load(CALIBRATION) as calibration:
         importance = calibration["importance"] @ encoder.rotation
-    ones = g("Identity", np.ones((GRID**2, 1), np.float32))
-    tokens = Tokens(_embed_patches(g, tensors, encoder), ones, GRID**2)
-    for index, keep in enumerate(schedule):
-        merged = tokens.count < GRID**2
+    tokens, merged = Tokens.single(g, _embed_patches(g, tensors, encoder), GRID**2), False
+    for index in range(LAYERS):
         x, keys = encoder.attend(index, tokens.values, tokens.sizes if merged else None)
-        tokens = Tokens(x, tokens.sizes, tokens.count)
-        if keep < tokens.count:
-            tokens = merge(g, tokens, keys, importance[index], keep)
-        # The first MLP reads faint detail that 8 bits would drown.
-        x = encoder.feed_forward(index, tokens.values, int8.after_norm if index else Graph.affine)
-        tokens = Tokens(x, tokens.sizes, keep)
+        tokens = Tokens(x, tokens.sizes)
+        if index in schedule:
+            tokens, merged = merge(g, tokens, keys, importance[index], *schedule[index]), True
+        widen_with = int8.after_norm if index else partial(_widen_first, tensors)
+        tokens = Tokens(encoder.feed_forward(index, tokens.values, widen_with), tokens.sizes)
     x = encoder.mlp(_pool(g, tensors, encoder, tokens), "head.layernorm", "head.mlp")
     return g.model(g("MatMul", x, encoder.rotation.T))
 
@@ -55,13 +73,28 @@ def text(weights: Path, quantised: bool) -> ModelProto:
     encoder = Encoder(g, tensors, quantised)
     x = g.input("input", np.float32, [TEXT_LENGTH, WIDTH])
     x = g("MatMul", g("Add", x, tensors["embeddings.position_embedding.weight"]), encoder.rotation)
+    # Only the last token is read. It goes first, where merging leaves it.
+    tokens = Tokens.single(g, g("Gather", x, np.arange(-1, TEXT_LENGTH - 1)), TEXT_LENGTH)
     for index in range(LAYERS):
-        x, _ = encoder.attend(index, x)
-        if index == LAYERS - 1:
-            x = g("Gather", x, [-1])  # only the last token is read
-        x = encoder.feed_forward(index, x)
+        x, keys = encoder.attend(index, tokens.values, tokens.sizes if index > _TWINS_AT else None)
+        tokens = Tokens(g("Gather", x, [0]) if index == LAYERS - 1 else x, tokens.sizes)
+        if index == _TWINS_AT:
+            tokens = merge_twins(g, tokens, keys)
+        tokens = Tokens(encoder.feed_forward(index, tokens.values), tokens.sizes)
     head = encoder.reading(tensors.linear("head"), "final_layer_norm")
-    return g.model(g.affine(g.normalise(x), head))
+    return g.model(g.affine(g.normalise(tokens.values), head))
+
+
+def _widen_first(tensors: Tensors, g: Graph, x: str, layer: Affine) -> str:
+    """The first MLP reads faint detail that 8 bits would drown. Its inputs are still little more
+    than patches, so they can be narrowed first, in fp32."""
+    start = Graph()
+    encoder = Encoder(start, tensors, quantised=False)
+    attended, _ = encoder.attend(0, _embed_patches(start, tensors, encoder))
+    session = open_session(start.model(start.normalise(attended)).SerializeToString(), threads=1)
+    inputs = [session.run(None, {"input": it})[0] for it in drawn_pictures(_DRAWN_PICTURES)]
+    first, second = narrow(layer, np.vstack(inputs), spreading_rotation(_FIRST_MLP_RANK))
+    return int8.around_zero(g, g.affine(x, first), second)
 
 
 def _embed_patches(g: Graph, tensors: Tensors, encoder: Encoder) -> str:
