@@ -117,10 +117,12 @@ class Ranker:
     def _judge(self, leading: Floats) -> Judge:
         vector, wording = self.target.vector, self.target.wording
         leading = leading if len(leading) else np.ones(1, np.float32)
+        background = distances_to(vector, self.background, self.query.metric)
         if wording and not wording.by_examples:
             level = 1 + float(vector @ vector) - 2 * wording.usual_cosine
-            return WordJudge.of(level, wording.spread, float(leading[0]), wording.meaninglessness)
-        background = distances_to(vector, self.background, self.query.metric)
+            return WordJudge.of(
+                level, wording.spread, background, float(leading[0]), wording.meaninglessness
+            )
         if self.query.text and not wording:
             return WordJudge.against(background, float(leading[0]))
         return PictureJudge.against(background, leading)

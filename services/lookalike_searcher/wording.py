@@ -9,7 +9,6 @@ from pyroaring import BitMap
 from lookalike.arrays import Floats, Rows
 from lookalike.descriptors import Spec
 from lookalike.finding import text_match
-from lookalike.finding.relevance import WORD_CUT
 from lookalike.finding.text_match import Evidence
 from lookalike.mirror.catalog import Catalog, Kind, as_bitmap, as_rows, union
 from lookalike.mirror.collection import Mirror
@@ -22,6 +21,7 @@ _EXAMPLES = 32
 _KINDS_OF_EXAMPLE: tuple[Kind, Kind] = ("taught", "rejected")
 _SENTENCE = 5  # words. Taking the mean word off helps single words, and not sentences.
 _LIKELY_PERCENT = 50
+_FITTING = 2.6  # spreads. A tag whose pictures mostly fit its name less means something else.
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def interpret(
     examples, others = (vectors.present(rows)[1].astype(np.float32) for rows in (given, denied))
     vector, meaninglessness = described - bearings.mean_word, bearings.meaninglessness(described)
     # "Biscuit" has a meaning, but not that of the owner's dog. One example may be a mistake.
-    misfits = len(examples) > 1 and np.median(examples @ vector) < WORD_CUT * spec.words.spread
+    misfits = len(examples) > 1 and np.median(examples @ vector) < _FITTING * spec.words.spread
     if by_examples := bool(len(examples) and (meaninglessness > 0.5 or misfits)):
         vector = refine(examples, others, unit=True)
     usual = 0.0

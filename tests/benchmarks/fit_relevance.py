@@ -1,9 +1,10 @@
-"""Fits the constants of lookalike/finding/relevance.py, on training data only, and prints them.
+"""Fits and checks the constants of lookalike/finding/relevance.py, on training data only.
 
 python -m tests.benchmarks.fit_relevance DATA CACHE
 """
 
 import sys
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,16 @@ THEMES_IN_A_COLLECTION = (5, 10, 10, 10, 10, 10, 10, 20, 50)
 QUERIES = 100
 PAIRS = 10_000  # of a query and a picture, from each task
 
+# Corel's albums whose subjects do not overlap, so that their labels are complete. The names are
+# model-labelled. Albums with the subject of one of wang1k's classes are left out.
+THEMES = {
+    **{"1000": "sunsets", "10000": "aircraft", "12000": "coral reefs", "21000": "racing cars"},
+    **{"22000": "bridges", "33000": "ruins", "100000": "bears", "104000": "deer"},
+    **{"108000": "tigers", "109000": "foxes", "119000": "streets", "130000": "safari"},
+    **{"131000": "gardens", "143000": "canyons", "144000": "coast", "153000": "swimmers"},
+    **{"163000": "birds", "171000": "frost", "182000": "trains"},
+}
+
 
 def mean_f1(found, wanted):
     """Masks, (queries, pictures)."""
@@ -26,35 +37,74 @@ def mean_f1(found, wanted):
 
 
 def training_part(folder, kept):
-    labels = read_labels(folder)
-    rows = [at for at, row in enumerate(labels) if row["split"] != "test"]
-    return vectors_of(folder, SPEC.name, kept)[rows], [labels[at] for at in rows]
+    labels = [row for row in read_labels(folder) if row["split"] != "test"]
+    return vectors_of(folder, SPEC.name, kept, [row["file"] for row in labels]), labels
 
 
 def logistic(features, wanted):
-    fitted = LogisticRegression(C=1e4).fit(np.concatenate(features), np.concatenate(wanted))
+    fitted = LogisticRegression(alpha=1e-4).fit(np.concatenate(features), np.concatenate(wanted))
     return fitted.coef_[0], fitted.intercept_[0]
 
 
-def fit_words(sets, bearings, embed, chance):
-    """Labels leave out much that a picture shows. So the slope is that of a logistic regression,
-    and the cut is the one with the best mean F1."""
-    tasks = []
-    for vectors, labels in sets:
+def albums_of(labels):
+    return np.array([Path(row["file"]).parent.name for row in labels])
+
+
+def word_tasks(corel, coco, textures, chance):
+    """By kind of collection: (vectors, words, which pictures each word is after)."""
+
+    def labelled(vectors, labels):
         words = sorted({tag for row in labels for tag in row["tags"]})
-        texts = embed([word.replace("_", " ") for word in words])
-        fits = (texts - bearings.mean_word) @ vectors.T / SPEC.words.spread
-        excess = np.maximum(fits.max(axis=1, keepdims=True) - relevance.CLEAR_FIT, 0)
         wanted = np.array([[word in row["tags"] for row in labels] for word in words])
-        tasks.append((fits - relevance.CUT_RISE * excess, wanted))
-    slopes = []
-    for fits, wanted in tasks:
-        pairs = chance.choice(fits.size, 10 * PAIRS)
-        slopes.append(logistic([fits.ravel()[pairs, None]], [wanted.ravel()[pairs]])[0][0])
-    print(f"WORD_SLOPE = {np.mean(slopes):.2f}")
-    for cut in np.arange(2, 3.3, 0.2):
-        scores = [100 * mean_f1(fits >= cut, wanted) for fits, wanted in tasks]
-        print(f"  WORD_CUT = {cut:.2f}: F1 {np.round(scores, 1)}, mean {np.mean(scores):.1f}")
+        return vectors, [word.replace("_", " ") for word in words], wanted
+
+    def themed(count):
+        chosen = chance.choice(list(THEMES), count, replace=False)
+        inside = np.isin(albums, chosen)
+        return corel[0][inside], [THEMES[it] for it in chosen], albums[inside] == chosen[:, None]
+
+    albums = albums_of(corel[1])
+    return {
+        "corel5k": [labelled(*corel)],
+        "coco200": [labelled(*coco)],
+        "kth_tips": [labelled(*textures)],
+        **{f"{n} themes": [themed(n) for _ in range(160 // n)] for n in (4, 10, len(THEMES))},
+    }
+
+
+def fit_words(corel, coco, textures, bearings, embed, chance):
+    """Labels leave out much that a picture shows. So the slope is that of a logistic regression,
+    and the cuts are judged by their mean F1, on each kind of collection."""
+
+    def measured(vectors, words, wanted):
+        offsets = (embed(words) - bearings.mean_word) / SPEC.words.spread
+        sample = chance.permutation(vectors)[: relevance.BACKGROUND_SIZE]
+        return offsets @ vectors.T, offsets @ relevance.background_of(bearings, sample).T, wanted
+
+    def margins(cuts, tasks):
+        """For each task, how far each fit lies above its cut, and what is wanted."""
+        for fits, background, wanted in tasks:
+            at = [*map(cuts.at, fits.max(axis=1), background, strict=True)]
+            yield fits - np.array(at)[:, None], wanted
+
+    def f1(found, shift=0):
+        return 100 * np.mean([mean_f1(margin >= shift, wanted) for margin, wanted in found])
+
+    kinds = word_tasks(corel, coco, textures, chance)
+    kinds = {kind: [measured(*task) for task in tasks] for kind, tasks in kinds.items()}
+    cuts = relevance.WordCuts()
+    for kind, tasks in kinds.items():
+        found = list(margins(cuts, tasks))
+        margin, wanted = (np.concatenate(it, axis=None) for it in zip(*found, strict=True))
+        pairs = chance.choice(margin.size, 10 * PAIRS)
+        slope = logistic([margin[pairs, None]], [wanted[pairs]])[0][0]
+        best = max(f1(found, shift) for shift in np.arange(-2, 2, 0.1))
+        print(f"{kind}: slope {slope:.2f}, F1 {f1(found):.1f}, with hindsight {best:.1f}")
+    for name, value in asdict(cuts).items():
+        for tried in (0.8 * value, value, 1.2 * value):
+            other = replace(cuts, **{name: tried})
+            scores = [f1(margins(other, tasks)) for tasks in kinds.values()]
+            print(f"  {name} = {tried:.2f}: F1 {np.round(scores, 1)}, mean {np.mean(scores):.1f}")
 
 
 def picture_task(bearings, chance, vectors, kinds, strangers=None):
@@ -78,7 +128,7 @@ def picture_task(bearings, chance, vectors, kinds, strangers=None):
 
 def fit_pictures(corel, coco, textures, bearings, chance):
     """Pictures are of a kind if they share a Corel theme, or a material."""
-    themes = np.array([Path(row["file"]).parent.name for row in corel[1]])
+    themes = albums_of(corel[1])
     materials = np.array([row["tags"][0] for row in textures[1]])
     present = [picture_task(bearings, chance, textures[0], materials) for _ in range(3)]
     absent = [picture_task(bearings, chance, textures[0], materials, corel[0])]
@@ -105,7 +155,7 @@ def fit_pictures(corel, coco, textures, bearings, chance):
 def main(data, kept):
     sets = [training_part(data / name, kept) for name in ("corel5k", "coco200", "kth_tips")]
     bearings = Bearings.kept_in(kept, SPEC.identity, descriptor(SPEC.name))
-    fit_words(sets, bearings, embedder(kept), np.random.default_rng(0))
+    fit_words(*sets, bearings, embedder(kept), np.random.default_rng(0))
     fit_pictures(*sets, bearings, np.random.default_rng(0))
 
 

@@ -17,9 +17,10 @@ BACKGROUND_SIZE = 256
 
 # Words. A fit is in spreads: standard deviations of a word's cosine over a varied collection.
 WORD_SLOPE = 1.36
-WORD_CUT = 2.6
-CLEAR_FIT = 3.5  # a best fit beyond this raises the cut for the others,
-CUT_RISE = 0.35  # by this share of the excess
+WORD_CUT = 2.4
+_CLEAR_FIT = 3.5  # hardly any picture fits a word this well by accident
+_COMMON_SHARE = 0.1  # of the collection, with a clear fit
+_HIGHEST_LEVEL = 2.0  # a median fit beyond this belongs to the matches themselves
 _NONSENSE_HANDICAP = 2.5
 _BLANK_HANDICAP = 3.0
 _BLANK_COSINE = 0.91
@@ -39,6 +40,31 @@ def chance(log_odds: float) -> float:
 
 
 @dataclass(frozen=True)
+class WordCuts:
+    """The fit at which a picture is as likely wanted as not, for a rare and for a common thing.
+
+    A clear best result raises the cut, as a middling fit is then something else. But where many
+    pictures fit clearly, the best of them is high by chance, and a middling one is more likely one
+    of them, unless the whole collection resembles the thing.
+    """
+
+    rare: float = WORD_CUT
+    rare_rise: float = 0.45
+    common: float = 1.8
+    common_rise: float = 0.25
+    common_level: float = 0.5
+
+    def at(self, best: float, background: Floats) -> float:
+        """From the best fit, and the fits of a sample of the collection."""
+        excess = max(best - _CLEAR_FIT, 0)
+        level = min(max(float(np.median(background)), 0), _HIGHEST_LEVEL)
+        if_rare = self.rare + self.rare_rise * excess
+        if_common = self.common + self.common_rise * excess + self.common_level * level
+        commonness = min(float(np.mean(background > _CLEAR_FIT)) / _COMMON_SHARE, 1)
+        return if_rare + commonness * (if_common - if_rare)
+
+
+@dataclass(frozen=True)
 class WordJudge:
     """For unit pictures x and a query q, |x - q|^2 = 1 + |q|^2 - 2 x.q, which gives the fit x.q."""
 
@@ -47,16 +73,19 @@ class WordJudge:
     cut: float = WORD_CUT
 
     @classmethod
-    def of(cls, level: float, spread: float, nearest: float, meaninglessness: float) -> WordJudge:
-        best = (level - nearest**2) / 2 / spread
-        cut = WORD_CUT + CUT_RISE * max(best - CLEAR_FIT, 0) + _NONSENSE_HANDICAP * meaninglessness
-        return cls(level, spread, cut)
+    def of(
+        cls, level: float, spread: float, background: Floats, nearest: float, meaninglessness: float
+    ) -> WordJudge:
+        """From the query's distances to the background and to its first result."""
+        handicap = _NONSENSE_HANDICAP * meaninglessness
+        best, fits = (level - nearest**2) / 2 / spread, (level - background**2) / 2 / spread
+        return cls(level, spread, WordCuts().at(best, fits - handicap) + handicap)
 
     @classmethod
     def against(cls, background: Floats, nearest: float) -> WordJudge:
         """For words mixed with pictures, whose level and spread only the collection can tell."""
         middle, far = np.quantile(np.square(background), [0.5, 0.84]).tolist()
-        return cls.of(middle, max((far - middle) / 2, 1e-6), nearest, 0)
+        return cls.of(middle, max((far - middle) / 2, 1e-6), background, nearest, 0)
 
     def log_odds(self, distance: float) -> float:
         return WORD_SLOPE * ((self.level - distance**2) / 2 / self.spread - self.cut)
