@@ -221,3 +221,9 @@ def test_the_steps_of_a_jpeg_are_read_from_its_bare_pixels(quality):
     file = Image.open(io.BytesIO(saved(photo("astronaut", 512).convert("L"), quality=quality)))
     found = Rounding.of(np.asarray(file), np.ones((64, 64), bool), declared=()).steps
     assert np.array_equal(found[:2, 1:3], np.reshape(file.quantization[0], (8, 8))[:2, 1:3])
+
+
+def test_a_smooth_photo_is_not_taken_for_a_sharpened_copy_of_its_webp():
+    original = saved(photo("retina", 600), quality=90)
+    verdict = verdict_on([original, saved(opened(original), "WEBP", quality=40)])
+    assert (verdict.kind, verdict.better) == ("copies", 0)

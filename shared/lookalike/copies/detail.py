@@ -124,7 +124,9 @@ def _is_sharpened(richer: Floats, softer: Floats) -> bool:
         np.log(np.square(richer[:, it]).sum() / (richer * softer)[:, it].sum().clip(1) + 1e-6)
         for it in _BANDS[1:3]
     )
-    return bool(0.25 < middle < 1.2 and fine < 1.55 * middle)
+    # Compression drops some detail whole, and leaves the rest as strong as it was.
+    is_lifted = (richer * softer)[:, _BANDS[1]].sum() > 1.2 * np.square(softer[:, _BANDS[1]]).sum()
+    return bool(is_lifted and 0.25 < middle < 1.2 and fine < 1.55 * middle)
 
 
 def rounding_of(pair: Superposed, original: Original) -> Rounding:
