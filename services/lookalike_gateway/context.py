@@ -39,21 +39,21 @@ def store() -> Store:
 
 
 def ask(
-    question: Question, collection: Collection, body: BaseModel, image: BinaryIO | None = None
+    question: Question, collection: Collection, body: BaseModel, attachment: BinaryIO | None = None
 ) -> bytes:
     """A searcher's answer, as JSON."""
     deadline = time.monotonic() + _LOADING_SECONDS
     while True:
         try:
             return store().broker.ask(
-                question, collection.name, body.model_dump_json(), image, _has_left
+                question, collection.name, body.model_dump_json(), attachment, _has_left
             )
         except StillLoading as loading:
             if time.monotonic() > deadline:
                 raise Unavailable(str(loading)) from loading
         time.sleep(0.1)
-        if image:
-            image.seek(0)
+        if attachment:
+            attachment.seek(0)
 
 
 def _has_left() -> bool:

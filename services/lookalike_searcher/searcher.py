@@ -137,12 +137,12 @@ class Searcher:
                 self._snapshots.save_if_due(mirror)
 
     def _reply(
-        self, reply_to: str, question: Question, name: str, body: str, image: str | None
+        self, reply_to: str, question: Question, name: str, body: str, attached: str | None
     ) -> None:
         answer: str | LookalikeError
         try:
             still_wanted = partial(self._store.broker.require_wanted, reply_to)
-            answer = self._answer(question, name, body, image, still_wanted)
+            answer = self._answer(question, name, body, attached, still_wanted)
         except Withdrawn:
             self._store.broker.count("withdrawn")
             return
@@ -159,14 +159,14 @@ class Searcher:
         question: Question,
         name: str,
         body: str,
-        image: str | None,
+        attached: str | None,
         still_wanted: Callable[[], None],
     ) -> str:
         collection = self._store.collections.get(name)
         if collection.uid not in self._mirrors and self._share.is_served_elsewhere(name):
             raise StillLoading("The collection is moving to another searcher.")
         mirror = self._mirror(collection)
-        borrowed = self._store.broker.borrow(image) if image else nullcontext()
+        borrowed = self._store.broker.borrow(attached) if attached else nullcontext()
         with borrowed as upload, mirror.turns.taken(still_wanted):
             still_wanted()
             self._catch_up(mirror)

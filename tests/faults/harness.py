@@ -19,6 +19,7 @@ from tests.faults.traffic import Traffic
 from tests.support.pictures import jpeg
 
 RESUME_SECONDS = 30
+_OVERLAP_SECONDS = 10  # for so long, further kills may land on a recovery
 _OPEN_TASKS = 25  # more would measure the queue, and not the recovery
 
 
@@ -89,8 +90,9 @@ def run(stack, plan, say=lambda line: None):
     ledger, faults = traffic.ledger, []
     try:
         for number, (kind, targets) in enumerate(script, 1):
-            if kind != "kill":  # or it would count as the time that earlier faults took
-                _await_recovery(ledger, faults)
+            # A fault must not be blamed for the time that a long chain of later ones takes.
+            grace = _OVERLAP_SECONDS if kind == "kill" else 0
+            _await_recovery(ledger, [it for it in faults if it.ended < time.monotonic() - grace])
             _await(lambda: len(ledger.pictures) >= traffic.allowed)
             _await(lambda: len(ledger.open_tasks) <= _OPEN_TASKS)
             for target in names if kind in _MISHAPS else targets:

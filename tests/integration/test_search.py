@@ -193,7 +193,7 @@ def test_a_query_image_is_not_kept(stack, collection):
     marker = b"only-in-the-query-image"
     collection.search(encoded(scene(5), comment=marker))
     assert not any(marker in path.read_bytes() for path in stack.data.glob("redis/*/*"))
-    assert stack.store.broker._redis.call("KEYS", "image:*") == []
+    assert stack.store.broker._redis.call("KEYS", "attachment:*") == []
     assert collection.info().images == 0
 
 

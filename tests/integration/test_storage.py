@@ -201,7 +201,7 @@ def test_nothing_stays_in_the_broker_when_nobody_collects_it(bench):
     assert raw.database.call("HTTL", "workers", "FIELDS", 1, "1")[0] > 0
 
     def die_with_the_question():
-        [image] = raw.database.call("KEYS", "image:*")
+        [image] = raw.database.call("KEYS", "attachment:*")
         assert raw.database.call("TTL", image) > 0
         raise Unavailable("The broker is gone.")
 

@@ -82,7 +82,7 @@ class Broker:
         question: Question,
         collection: str,
         body: str,
-        image: BinaryIO | None = None,
+        attachment: BinaryIO | None = None,
         has_left: Callable[[], bool] = lambda: False,
     ) -> bytes:
         """Have a searcher answer. A question changes nothing, so it is safe to send again.
@@ -92,8 +92,8 @@ class Broker:
         way = route(collection, self._recent_searchers())
         reply_to, began = secrets.token_hex(16), time.monotonic()
         deaths, repeated = 0, False
-        with self._lend(image) as image_id, self._withdrawn_on_failure(reply_to):
-            arguments = (reply_to, question, collection, body, image_id)
+        with self._lend(attachment) as attached, self._withdrawn_on_failure(reply_to):
+            arguments = (reply_to, question, collection, body, attached)
             self._send("searcher", *arguments, to=way.searcher)
             while not (reply := self._redis.call("BLPOP", f"reply:{reply_to}", 0.25)):
                 if way.searcher:  # should it be dead, nobody will empty its queue
@@ -130,13 +130,13 @@ class Broker:
         if self._redis.call("EXISTS", f"withdrawn:{reply_to}"):
             raise Withdrawn("Nobody waits for this answer any more.")
 
-    def borrow(self, image_id: str) -> BinaryIO:
-        """The image that came with a question. It stays in memory, however large."""
-        image, key = io.BytesIO(), f"image:{image_id}"
+    def borrow(self, attached: str) -> BinaryIO:
+        """What came with a question: its image, or its batch. It stays in memory, however large."""
+        attachment, key = io.BytesIO(), f"attachment:{attached}"
         for index in range(self._redis.call("LLEN", key)):
-            image.write(self._redis.call("LINDEX", key, index) or b"")
-        image.seek(0)
-        return image
+            attachment.write(self._redis.call("LINDEX", key, index) or b"")
+        attachment.seek(0)
+        return attachment
 
     def announce(self, worker: Worker) -> None:
         self._note("workers", worker)
@@ -215,16 +215,16 @@ class Broker:
             raise
 
     @contextmanager
-    def _lend(self, image: BinaryIO | None) -> Iterator[str | None]:
-        if image is None:
+    def _lend(self, attachment: BinaryIO | None) -> Iterator[str | None]:
+        if attachment is None:
             yield None
             return
-        image_id = secrets.token_hex(16)
-        key = f"image:{image_id}"
+        attached = secrets.token_hex(16)
+        key = f"attachment:{attached}"
         try:
-            while chunk := image.read(_CHUNK_BYTES):
+            while chunk := attachment.read(_CHUNK_BYTES):
                 self._redis.pipeline([("RPUSH", key, chunk), ("EXPIRE", key, _ANSWER_SECONDS)])
-            yield image_id
+            yield attached
         finally:
             with suppress(Unavailable):
                 self._redis.call("UNLINK", key)
