@@ -105,15 +105,15 @@ def _full_run(stack):
 
 
 def full_run(bench):
-    """Version 0.1 imports Wang and Corel, and is measured first. This one takes over its data."""
+    """Version 0.1 imports 2,000 photos, and is measured first. This one takes over its data."""
     bench.stop()
     earlier, later = bench.work / "duplicates-0.1", bench.work / "duplicates"
     is_new = not earlier.exists()
     with ReleasedStack(earlier, unpack(bench.work / "release")) as stack:
         if is_new:
             stack.http.post("/api/v1/collections", json={"name": "corel5k"}).raise_for_status()
-            folders = (bench.data / it / "images" for it in ("corel5k", "wang1k"))
-            stack.cli("add", *folders, "-c", "corel5k")
+            samples = bench.samples("wang1k") + bench.samples("corel5k")[:1_000]
+            stack.cli("add", *(it.path for it in samples), "-c", "corel5k")
         before, figures = _full_run(stack)
         report("version 0.1", figures)
     if not later.exists():
