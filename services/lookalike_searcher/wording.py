@@ -21,7 +21,9 @@ _EXAMPLES = 32
 _KINDS_OF_EXAMPLE: tuple[Kind, Kind] = ("taught", "rejected")
 _SENTENCE = 5  # words. Taking the mean word off helps single words, and not sentences.
 _LIKELY_PERCENT = 50
-_FITTING = 2.6  # spreads. A tag whose pictures mostly fit its name less means something else.
+# Spreads. A tag whose pictures mostly fit its name less means something else. It lies above the
+# cut for a match, which a ginger cat reaches for "biscuit" by its colour.
+_FITTING = 3.0
 
 
 @dataclass(frozen=True)

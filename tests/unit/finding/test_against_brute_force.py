@@ -25,12 +25,12 @@ class Library:
     def __init__(self, chance, size):
         self.chance, self.size = chance, size
         self.catalog, self.images, self._records = Catalog(), {}, {}
-        self.collection = SimpleNamespace(descriptors=["classic"], records=self.records)
+        self.collection = SimpleNamespace(descriptors=["classic"], stored_records=self.stored)
         for _ in range(size):
             self.change()
 
-    def records(self, rows):
-        return {row: self._records[row] for row in rows}
+    def stored(self, rows):
+        return [self._records[row].as_stored().encode() for row in rows]
 
     def change(self):
         row = self.chance.randrange(1, self.size)
