@@ -121,7 +121,8 @@ class _Judges:
         score = (self._ridge.left_out(places) + self._votes[places].toarray()) / 2
         usual = np.broadcast_to(self._usual_log_odds, score.shape)
         # The root spreads the low scores, where a rare tag must be told from a wrong one.
-        return np.array([np.sqrt(np.maximum(score, 0)), _lead(score), usual], np.float32)
+        root = np.sqrt(np.maximum(score, 0))
+        return np.array([root, _lead(score), usual], np.float32)
 
     def _calibrate(self) -> tuple[Floats, float]:
         """On a sample of the pairs of an image and a tag; most are absent, and are thinned."""

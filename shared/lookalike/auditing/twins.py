@@ -61,7 +61,9 @@ def _in_same_frame(neighbours: Neighbours, signatures: Sequence[bytes | None]) -
         block = slice(start, start + _BLOCK)
         steps = np.abs(levels[neighbours.places[block]] - levels[block, None])
         alike.append(steps.sum(axis=2) <= _SAME_FRAME * SIGNATURE_BYTES)
-    return np.asarray(np.vstack(alike) & is_known[:, None] & is_known[neighbours.places])
+    both_known = is_known[:, None] & is_known[neighbours.places]
+    is_twin = np.vstack(alike) & both_known
+    return np.asarray(is_twin)
 
 
 def _screened(place: int, others: dict[int, float], stored: Sequence[bytes | None]) -> list[int]:

@@ -156,9 +156,8 @@ def _busiest_window(pair: Superposed) -> tuple[list[Pixels], Mask]:
     busy = cv2.blur(relief, (reach, reach), borderType=cv2.BORDER_CONSTANT) + pair.shared
     row, column = np.unravel_index(busy.argmax(), busy.shape)
     centre = (pair.matrix @ [BLOCK * column, BLOCK * row, 1])[1::-1]
-    corner = np.clip(
-        centre - _WINDOW / 2, 0, np.maximum(np.subtract(pair.fine.luma.shape, _WINDOW), 0)
-    )
+    last = [max(side - _WINDOW, 0) for side in pair.fine.luma.shape]
+    corner = np.clip(centre - _WINDOW / 2, 0, last)
     # Half a block off the file's own grid, on which its detail would look sparser than it is.
     top, left = (corner.astype(int) // BLOCK * BLOCK + BLOCK // 2).tolist()
     window = pair.fine.luma[top : top + _WINDOW, left : left + _WINDOW]

@@ -135,7 +135,9 @@ def _peaks(plane: Floats, blocks: Mask) -> Floats:
     """The largest magnitude in each block."""
     side = len(plane) // len(blocks)
     by_rows = abs(plane).reshape(len(blocks), side, -1).max(axis=1)
-    return np.asarray(np.maximum.reduce([by_rows[:, at::side] for at in range(side)]), np.float32)
+    columns = [by_rows[:, at::side] for at in range(side)]
+    largest = np.maximum.reduce(columns)
+    return np.asarray(largest, np.float32)
 
 
 def _blurred(plane: Floats, sigma: float) -> Floats:

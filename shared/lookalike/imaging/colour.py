@@ -86,7 +86,9 @@ def _from_space(image: Image.Image, space: ColourSpace) -> Image.Image:
 def _to_xyz(primaries: _Chromaticities) -> NDArray[np.float64]:
     columns = np.array([(x, y, 1 - x - y) for x, y in (*primaries, _D65)]).T
     white = columns[:, 3] / columns[1, 3]
-    return np.asarray(columns[:, :3] * np.linalg.solve(columns[:, :3], white), np.float64)
+    weights = np.linalg.solve(columns[:, :3], white)
+    scaled = columns[:, :3] * weights
+    return np.asarray(scaled, np.float64)
 
 
 def _to_light(curve: str) -> _Floats:

@@ -163,5 +163,6 @@ class Scan:
         distances = self._half_norms - vectors @ self._vectors.T
         if allowed is not None:
             distances = distances[:, usable]
-        nearest: Rows = self.rows[usable[np.argpartition(distances, count - 1)[:, :count]]]
+        places = np.argpartition(distances, count - 1)[:, :count]
+        nearest: Rows = self.rows[usable[places]]
         return nearest

@@ -74,9 +74,8 @@ class Shortlist:
         of_bearers = share((fits * given).sum(axis=1), given.sum(axis=1))
         of_bearers = np.where(self.counts > 0, of_bearers, PLAIN_FIT + 2 * _FIT_MARGIN)[:, None]
         of_own_tags = (fits * given).max(axis=2, keepdims=True)
-        least = np.maximum(
-            np.maximum(of_own_tags + _FIT_MARGIN, of_bearers - _FIT_MARGIN), PLAIN_FIT
-        )
+        least = np.maximum(of_own_tags + _FIT_MARGIN, of_bearers - _FIT_MARGIN)
+        least = np.maximum(least, PLAIN_FIT)
         is_judged = (of_bearers >= PLAIN_FIT) & given.any(axis=2, keepdims=True)
         self.overlooked = ((fits >= least) & is_judged).astype(np.float32)
         self.labels = given + self.overlooked
