@@ -1,5 +1,9 @@
 import os
 
+# Before any job: two threads that import parts of one package at once can deadlock.
+import sklearn.cluster
+import sklearn.linear_model  # noqa: F401
+
 from lookalike.library.erasing import erase_expired
 from lookalike.maintenance import daily
 from lookalike.settings import Settings

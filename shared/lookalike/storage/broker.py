@@ -67,6 +67,9 @@ class Broker:
             worker_prefetch_multiplier=1,
             worker_redirect_stdouts=False,
         )
+        # Celery imports these on first use, and two threads that do so at once can deadlock.
+        _ = self.celery.amqp.send_task_message, self.celery.backend
+        self.celery.connection_for_write().get_transport_cls()
 
     def check_server(self) -> None:
         self._redis.check_server()
