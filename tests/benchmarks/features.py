@@ -21,24 +21,24 @@ TILES, GROUPS, TOAST = (".tile", ""), (".group", ""), (".toast", "")
 
 def features(bench):
     real, root = real_vectors(bench), _folder_of_pairs(bench.work / "pairs")
-    sizes, columns = [min(size, bench.million) for size in SIZES], []
     with bench.fresh_stack(refit_seconds=86_400) as stack:
-        for size in dict.fromkeys(sizes):
+        for size in sorted({min(size, bench.million) for size in SIZES}):
             collection = synthetic_collection(bench, stack, real, size)
             refit(stack, collection)
             stack.client.wait(collection.watch(root))
             stack.client.wait(collection.suggest())
             settle(stack)
+            report(f"ms, among {size:,} images", "  HTTP client command   page")
             with interfaces(stack, collection) as ways:
-                times = {"the app's first load": [None, None, None, ways.first_load()]}
+                _report("the app's first load", [None, None, None, ways.first_load()])
                 for group in (_finding, _duplicates, _files, _vocabulary):
-                    times |= {it.title: ways.measure(it) for it in group(stack, collection, root)}
-            columns.append(times)
+                    for feature in group(stack, collection, root):
+                        _report(feature.title, ways.measure(feature))
             settle(stack)
-    report("ms: HTTP, client, command, page", " | ".join(f"{size:>27,}" for size in sizes))
-    for title in columns[0]:
-        cells = ((f"{ms:6.0f}" if ms else f"{'-':>6}" for ms in it[title]) for it in columns)
-        report(title, " | ".join(map(" ".join, cells)))
+
+
+def _report(title, times):
+    report(title, " ".join(f"{ms:6.0f}" if ms else f"{'-':>6}" for ms in times))
 
 
 def _folder_of_pairs(root):
@@ -288,6 +288,10 @@ def _vocabulary(stack, collection, root):
             [ImageEdit(id=synthetic_id(it), add_tags=[f"a{number}"]) for it in rows]
         )
 
+    def found(gesture, page, number):
+        page.get_by_label("Find a tag").fill(f"a{number}")
+        return gesture(page, number)
+
     def tree(_):
         return "/vocabulary"
 
@@ -333,7 +337,7 @@ def _vocabulary(stack, collection, root):
             _asked("Synonyms of a{}", "Save", "Synonyms, one a line", "d{}"),
         ),
     ):
-        yield Feature(title, call, command, tree, gesture, TOAST, tag_a_hundred)
+        yield Feature(title, call, command, tree, partial(found, gesture), TOAST, tag_a_hundred)
     yield Feature(
         "undo such a change",
         lambda n: collection.undo(collection.steps(k=1).steps[0].step),
