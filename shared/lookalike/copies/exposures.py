@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from lookalike.arrays import Pixels
-from lookalike.copies.rounding import ORDER, Rounding, cosine_blocks
+from lookalike.copies.rounding import ORDER, TELLING, Rounding, cosine_blocks
 from lookalike.copies.superposed import BLOCK, Superposed, by_blocks
 from lookalike.copies.tone import tone_curve
 
@@ -15,7 +15,6 @@ _BRACKET = 1.22  # two thirds of a stop, as a factor on sRGB values
 _DRIFT = 1.012, 1.07  # too slight for anyone to have edited it so
 _GREY = 0.4  # of the other's vividness
 _FEWEST_BLOCKS = 100
-_LOW = (ORDER > 0) & (ORDER < 6)
 _PIXEL_ROUNDING = 0.2  # squared levels
 _DERIVED = 1.3  # times the error of a file's own rounding; the faintest grain makes it 1.4 to 4
 _FLIPPED = 0.3  # of the blocks; saving again leaves under 0.2, the faintest grain 0.4 or more
@@ -85,10 +84,10 @@ def have_own_noise(pair: Superposed) -> bool:
 def differ_beyond_rounding(first: Rounding, second: Rounding, under_first: Pixels) -> bool:
     """Of two pictures of one size, of which neither was made from the other: whether they are
     further apart than two files made from a third would be."""
-    one, other = (cosine_blocks(it, first.among)[:, _LOW] for it in (first.plane, under_first))
+    one, other = (cosine_blocks(it, first.among)[:, TELLING] for it in (first.plane, under_first))
     if len(one) < _FEWEST_BLOCKS:
         return False
-    rounding = np.mean((first.steps**2 + second.steps**2)[_LOW]) / 12
+    rounding = np.mean((first.steps**2 + second.steps**2)[TELLING]) / 12
     is_lossless = first.coarseness == second.coarseness == 1
     allowed = 2 * _PIXEL_ROUNDING if is_lossless else 2.2 * rounding + 1
     return bool(np.median(np.square(one - other).mean(axis=1)) > allowed)
@@ -100,7 +99,7 @@ def round_apart(first: Rounding, second: Rounding, under_first: Pixels) -> bool:
     if first.coarseness == 1 or not np.array_equal(first.steps, second.steps):
         return False
     one, other = (cosine_blocks(it, first.among) for it in (first.plane, under_first))
-    flipped = (abs(one - other) > first.reach)[:, _LOW].any(axis=1)
+    flipped = (abs(one - other) > first.reach)[:, TELLING].any(axis=1)
     return len(one) >= _FEWEST_BLOCKS and bool(flipped.mean() > _FLIPPED)
 
 
@@ -114,8 +113,8 @@ def is_retoned_from(picture: Rounding, source: Pixels) -> bool:
         return False
     curve = tone_curve(before, after, np.ones(len(before), np.bool_), degree=3)
     retoned = curve(np.arange(256, dtype=np.float32))[source]
-    own, wanted = (cosine_blocks(it, picture.among)[:, _LOW] for it in (picture.plane, retoned))
-    steps = picture.steps[_LOW]
+    own, wanted = (cosine_blocks(it, picture.among)[:, TELLING] for it in (picture.plane, retoned))
+    steps = picture.steps[TELLING]
     telling = abs(own) > steps / 2
     errors = np.square(own - wanted) / (steps**2 / 12 + _PIXEL_ROUNDING)
     counts = telling.sum(axis=1)

@@ -20,7 +20,7 @@ ORDER = np.add.outer(np.arange(BLOCK), np.arange(BLOCK))  # of each coefficient
 
 _COSINES = fft.dct(np.eye(BLOCK, dtype=np.float32), axis=0, norm="ortho")
 _SMALL_COSINES = fft.dct(np.eye(4, dtype=np.float32), axis=0, norm="ortho")[1:]
-_TELLING = (ORDER > 0) & (ORDER < 6)  # higher coefficients are mostly rounded to nothing
+TELLING = (ORDER > 0) & (ORDER < 6)  # higher coefficients are mostly rounded to nothing
 _BLOCKS = 1_500
 _FILTERED_BLOCKS = 250
 _REACH = 3  # of the filter that stands for a resizer, in pixels
@@ -55,7 +55,7 @@ class Rounding:
         steps = np.array(declared or [1] * BLOCK**2, np.float32).reshape(BLOCK, BLOCK)
         # Black and white are cut off after the rounding, which blurs its traces.
         among = among & (by_blocks((plane < 2) | (plane > 253), among, BLOCK) == 0)
-        coefficients = cosine_blocks(plane, among)[:, _TELLING]
+        coefficients = cosine_blocks(plane, among)[:, TELLING]
         # A drawing repeats its blocks, and any one value fits some step.
         _, firsts = np.unique(coefficients.sum(axis=1).round(2), return_index=True)
         places = np.rint(2 * abs(coefficients[firsts])).astype(int)
@@ -67,12 +67,12 @@ class Rounding:
         # Every divisor of the step fits too, but less well, as noise weighs more on it.
         shown = np.where(fits.max(axis=0) > _ON_COMB, _STEPS[fits.argmax(axis=0)], 1)
         if (shown > 1).mean() > 1 / 3:
-            steps[_TELLING] = np.maximum(steps[_TELLING], shown)
+            steps[TELLING] = np.maximum(steps[TELLING], shown)
         return cls(plane, among, steps)
 
     @property
     def coarseness(self) -> float:
-        return float(self.steps[_TELLING].mean())
+        return float(self.steps[TELLING].mean())
 
     @property
     def reach(self) -> Floats:
@@ -82,7 +82,7 @@ class Rounding:
     def could_come_from(self, other: Pixels) -> bool:
         """Whether rounding `other`, which lies on the same grid, would give this picture."""
         own, source = (cosine_blocks(it, self.among) for it in (self.plane, other))
-        telling = _TELLING & (self.steps > 1) & (abs(own) + abs(source) > self.steps / 2)
+        telling = TELLING & (self.steps > 1) & (abs(own) + abs(source) > self.steps / 2)
         beyond = (abs(own - source) > self.reach)[telling]
         return len(beyond) >= _ENOUGH and float(beyond.mean()) < 0.03
 
@@ -112,7 +112,7 @@ class Rounding:
         rows, columns = _spread(inner, _FILTERED_BLOCKS)
         own = sliding_window_view(self.plane, (BLOCK, BLOCK))[rows, columns]
         coefficients = _transformed(own)
-        telling = _TELLING & (self.steps > 1) & (abs(coefficients) > self.steps / 2)
+        telling = TELLING & (self.steps > 1) & (abs(coefficients) > self.steps / 2)
         if telling.sum() < 5 * _ENOUGH:
             return np.inf
         side, taps = BLOCK + 2 * _REACH, 2 * _REACH + 1
